@@ -1,0 +1,57 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace silt {
+
+// Case folding for names. It covers all of Unicode, as Spark's does.
+std::string ToLower(std::string_view text);
+std::string ToUpper(std::string_view text);
+bool EqualsIgnoreCase(std::string_view a, std::string_view b);
+std::optional<size_t> IndexIgnoreCase(std::span<const std::string> names, std::string_view name);
+
+// Without leading and trailing spaces and ASCII control characters.
+std::string_view Trim(std::string_view text);
+std::vector<std::string> Split(std::string_view text, char separator);
+std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
+
+bool IsValidUtf8(std::string_view text);
+inline bool IsUtf8Continuation(char byte) { return (byte & 0xC0) == 0x80; }
+size_t CountCharacters(std::string_view utf8);
+void AppendUtf8(char32_t code_point, std::string& out);
+
+inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+// The number that is the whole of `text`.
+template <typename Number>
+std::optional<Number> ParseNumber(std::string_view text, auto... base) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return number;
+}
+
+// "true" or "false", in any case.
+std::optional<bool> ParseBoolean(std::string_view text);
+
+// `%XX` for each byte that `keep` refuses.
+std::string PercentEncode(std::string_view text, bool (*keep)(unsigned char));
+
+// `name` in backticks, so that SQL reads it as one identifier whatever it holds.
+std::string QuoteIdentifier(std::string_view name);
+// The same, but a plain name stays bare.
+std::string QuoteIdentifierIfNeeded(std::string_view name);
+// `text` as a Databricks SQL string literal.
+std::string QuoteString(std::string_view text);
+
+// A hint that names the candidate nearest to `name`, or `otherwise` if none is near.
+std::string DidYouMean(std::string_view name, std::span<const std::string> candidates,
+                       std::string_view otherwise = {});
+
+}  // namespace silt

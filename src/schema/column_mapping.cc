@@ -1,0 +1,50 @@
+#include "schema/column_mapping.h"
+
+#include <fmt/format.h>
+
+#include "base/uuid.h"
+#include "silt/error.h"
+
+namespace silt {
+namespace {
+
+// Applies `change` to each struct field, outer ones first.
+Type MapStructFields(const Type& type, const auto& change) {
+  if (!type.is_nested()) return type;
+  Schema fields = type.fields();
+  for (Field& field : fields) {
+    if (type.is(TypeKind::kStruct)) change(field);
+    field.type = MapStructFields(field.type, change);
+  }
+  return type.WithFields(std::move(fields));
+}
+
+}  // namespace
+
+std::string PhysicalName(const Field& field, ColumnMappingMode mode) {
+  if (mode == ColumnMappingMode::kNone) return field.name;
+  if (std::optional<std::string> name = field.StringMetadata(kPhysicalNameKey)) return *name;
+  throw Error(
+      "DELTA_INVALID_SCHEMA",
+      fmt::format("The table uses column mapping, but {} has no physical name.", field.name));
+}
+
+std::optional<int64_t> FieldId(const Field& field) { return field.IntMetadata(kFieldIdKey); }
+
+Schema PhysicalSchema(const Schema& schema, ColumnMappingMode mode) {
+  if (mode == ColumnMappingMode::kNone) return schema;
+  const auto rename = [&](Field& field) { field.name = PhysicalName(field, mode); };
+  return MapStructFields(Type::Struct(schema), rename).fields();
+}
+
+Schema AssignColumnMapping(const Schema& schema, int64_t& max_id, bool keep_names) {
+  const auto assign = [&](Field& field) {
+    if (!FieldId(field)) field.metadata[std::string(kFieldIdKey)] = std::to_string(++max_id);
+    if (!field.metadata.contains(kPhysicalNameKey)) {
+      field.SetStringMetadata(kPhysicalNameKey, keep_names ? field.name : "col-" + RandomUuid());
+    }
+  };
+  return MapStructFields(Type::Struct(schema), assign).fields();
+}
+
+}  // namespace silt

@@ -1,0 +1,68 @@
+# Installs what ./dev needs under .deps. Sourced; every step is skipped when it is up to date.
+
+mkdir -p "$ROOT/.deps"
+DEPS=$(cd "$ROOT/.deps" && pwd -P)
+
+say() { echo "==> $*" >&2; }
+
+# once NAME FILE COMMAND...: runs COMMAND unless it already succeeded for this content of FILE.
+once() {
+  local stamp="$DEPS/$1.stamp" file="$ROOT/$2"
+  cmp -s "$file" "$stamp" && return
+  say "Installing $2"
+  "${@:3}" >&2
+  cp "$file" "$stamp"
+}
+
+conda_environment() {
+  local prefix="$DEPS/$1" file="$ROOT/$2" client
+  client=$(command -v micromamba || command -v mamba || command -v conda) || {
+    say "Silt's set-up needs micromamba, mamba or conda on the PATH."
+    exit 1
+  }
+  if [ -d "$prefix/conda-meta" ]; then
+    "$client" env update --quiet --prefix "$prefix" --file "$file"
+  else
+    "$client" env create --quiet --yes --prefix "$prefix" --file "$file"
+  fi
+}
+
+pip_quietly() { PIP_ROOT_USER_ACTION=ignore python -m pip --quiet "$@"; }
+
+unpack_duckdb_headers() {
+  rm -rf "$DEPS/duckdb" && mkdir "$DEPS/duckdb"
+  pip_quietly download --no-deps --dest "$DEPS/duckdb" -r "$ROOT/env/duckdb-source.txt"
+  tar -xzf "$DEPS"/duckdb/*.tar.gz -C "$DEPS/duckdb" --strip-components 3 --wildcards \
+    '*/external/duckdb/*.hpp' '*/external/duckdb/*.h'
+  rm "$DEPS"/duckdb/*.tar.gz
+}
+
+fetch_delta_jars() {
+  local version artifact
+  version=$(sed -n 's/^delta-spark==//p' "$ROOT/env/oracle.txt")
+  for artifact in delta-spark_4.2_2.13 delta-storage delta-kernel-api delta-kernel-defaults; do
+    mvn --quiet --batch-mode dependency:copy "-Dartifact=io.delta:$artifact:$version" \
+      "-DoutputDirectory=$SILT_DELTA_JARS"
+  done
+}
+
+setup_build() {
+  export MAMBA_ALWAYS_YES=true
+  once build environment.yml conda_environment build environment.yml
+  export SILT_DEPS="$DEPS" PATH="$DEPS/build/bin:$PATH"
+  once duckdb env/duckdb-source.txt unpack_duckdb_headers
+  export CCACHE_BASEDIR="$ROOT" CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
+  export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+}
+
+setup_peers() { once peers env/peers.txt pip_quietly install -r "$ROOT/env/peers.txt"; }
+
+setup_lint() { once lint env/lint.yml conda_environment lint env/lint.yml; }
+
+setup_oracle() {
+  once oracle env/oracle.yml conda_environment oracle env/oracle.yml
+  export JAVA_HOME="$DEPS/oracle/lib/jvm" SILT_DELTA_JARS="$DEPS/delta-jars"
+  export PATH="$PATH:$DEPS/oracle/bin"
+  once spark env/oracle.txt pip_quietly install -r "$ROOT/env/oracle.txt"
+  once jars env/oracle.txt fetch_delta_jars
+}
