@@ -1,0 +1,91 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/batch_sink.h"
+#include "base/context.h"
+#include "log/snapshot.h"
+#include "schema/type.h"
+
+namespace silt {
+
+class Database;
+
+struct ScanRequest {
+  SnapshotPtr snapshot;
+  // Unset: all of the snapshot's files. Filters in the SQL narrow it further either way.
+  std::optional<FileSelection> files;
+  // Each adds a BIGINT column after the table's, in this order: the row's FileId, and its position
+  // in that file, deleted rows counted.
+  bool with_file_id = false;
+  bool with_row_index = false;
+};
+
+// What the SQL run so far has read through one Delta scan.
+struct ScanReport {
+  SnapshotPtr snapshot;
+  FileSelection files_read;
+  int64_t bytes_read = 0;  // The sizes of those files.
+  int64_t total_files = 0;
+  int64_t total_bytes = 0;
+};
+
+// Whether a sink may get rows through several lanes, or through one in the query's order.
+enum class RowOrder { kAny, kPreserved };
+
+// Query execution for one session. DuckDB starts on first use. Thread-safe.
+class Engine {
+ public:
+  Engine();
+  ~Engine();
+
+  // Feeds `sink` the live rows of `files`, under the snapshot's logical schema.
+  void Scan(const Context& context, ScanRequest request, BatchSink& sink,
+            RowOrder order = RowOrder::kAny);
+
+ private:
+  friend class EngineStatement;
+  std::shared_ptr<Database> Start(const Context& context);
+
+  std::mutex mutex_;
+  std::shared_ptr<Database> database_;
+};
+
+// A connection for the DuckDB SQL of one statement, used by one thread. Its sources and temporary
+// tables end with it. Every failure is a silt::Error, and one thrown inside a DuckDB function or
+// callback comes out intact.
+class EngineStatement {
+ public:
+  EngineStatement(const Context& context, Engine& engine);
+  ~EngineStatement();
+
+  // Each returns a FROM item without an alias, whose columns are named c0, c1 and so on. Those of
+  // Arrow data have the types that FromArrow gives. A reader can be scanned only once.
+  std::string AddScan(ScanRequest request);
+  std::string AddArrow(std::shared_ptr<arrow::Table> table);
+  std::string AddArrow(std::shared_ptr<arrow::RecordBatchReader> reader);
+
+  // The columns of `sql` are cast to `schema` where they differ. The result is in the query's
+  // order, with the layout ToArrow(schema, session time zone).
+  std::shared_ptr<arrow::Table> Collect(const std::string& sql, const Schema& schema);
+  // Feeds `sink` from DuckDB's threads, and returns the number of rows. The layout is the same,
+  // except that decimals of up to 18 digits are decimal64. Every lane is closed on return.
+  int64_t Stream(const std::string& sql, const Schema& schema, BatchSink& sink,
+                 RowOrder order = RowOrder::kAny);
+  void Execute(const std::string& sql);
+
+  // One per AddScan, in order.
+  std::vector<ScanReport> ScanReports() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace silt

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace silt {
+
+enum class EntryKind { kFile, kFolder, kLink };
+
+struct FileInfo {
+  std::string key;
+  int64_t size = 0;
+  int64_t modified_ms = 0;
+  // Changes when the file is replaced by another of the same name.
+  std::string tag;
+  EntryKind kind = EntryKind::kFile;
+
+  bool operator==(const FileInfo&) const = default;
+};
+
+struct FileContents {
+  FileInfo info;
+  std::string bytes;
+};
+
+// A new file being written, by one thread at a time. Destroyed without Close, it leaves nothing.
+class WritableFile {
+ public:
+  virtual ~WritableFile() = default;
+
+  // Unbuffered, so pass large pieces. They start on their way to the disk at once.
+  virtual void Write(std::string_view bytes) = 0;
+  virtual int64_t size() const = 0;
+  // Makes the contents durable. The name becomes durable with Store::SyncNames.
+  virtual FileInfo Close() = 0;
+};
+
+enum class CreateMode {
+  // For a name that nobody else can have. Others may see the file while it grows.
+  kUnique,
+  // The file appears whole on Close, and replaces any of that name.
+  kAtomic,
+};
+
+enum class PutOutcome { kCreated, kAlreadyExists, kUnknown };
+enum class Durability { kSynced, kUnsynced };
+// With kNames, a store may fill in only each entry's key.
+enum class ListDetail { kNames, kFull };
+
+// The files under one root. A key is a relative path with forward slashes. Thread-safe. Failures
+// throw FILE_NOT_FOUND or STORAGE_ERROR. Nothing is written or deleted outside the root.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // An absolute path or a URL, without a trailing slash.
+  virtual const std::string& location() const = 0;
+  std::string LocationOf(std::string_view key) const;
+
+  // For ranged reads, from any number of threads.
+  virtual std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& key) = 0;
+  // These two return nothing if there is no such file.
+  virtual std::optional<FileContents> Read(const std::string& key) = 0;
+  virtual std::optional<FileInfo> Stat(const std::string& key) = 0;
+
+  // The entries directly in `folder` ("" for the root) whose names are not below `first_name`,
+  // sorted by key. Links are not followed, and a missing folder is empty.
+  virtual std::vector<FileInfo> List(const std::string& folder, std::string_view first_name,
+                                     ListDetail detail) = 0;
+
+  // Makes missing folders too.
+  virtual std::unique_ptr<WritableFile> Create(const std::string& key, CreateMode mode) = 0;
+
+  // Publishes `bytes` unless the key exists. Readers see all of it or none, and at most one racing
+  // writer gets kCreated. Throws only when certain that nothing was published.
+  //
+  // kUnknown means that the file may have landed, or may yet. Read it back before going on.
+  [[nodiscard]] virtual PutOutcome PutIfAbsent(const std::string& key, std::string_view bytes,
+                                               Durability durability) = 0;
+  // Replaces a small file whole, without syncing it.
+  virtual void Put(const std::string& key, std::string_view bytes) = 0;
+
+  // Makes the names of these closed files survive a power cut.
+  virtual void SyncNames(std::span<const std::string> keys) = 0;
+
+  // Deletes a file, a link or an empty folder, never through a link. Returns whether it did.
+  virtual bool Delete(const std::string& key) = 0;
+};
+
+// The store rooted at a path or a file: URL, which need not exist yet. Throws
+// UNSUPPORTED_FILE_SYSTEM for other schemes.
+std::shared_ptr<Store> OpenStore(std::string_view location);
+
+}  // namespace silt

@@ -1,0 +1,69 @@
+#include "storage/uri.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "base/text.h"
+
+namespace silt {
+namespace {
+
+// A colon is escaped too: in the first segment it would read as a scheme.
+bool IsSafeInPath(unsigned char byte) {
+  return (byte < 0x80 && std::isalnum(byte)) ||
+         std::string_view("/-._~=!$&'()*,;@").find(static_cast<char>(byte)) !=
+             std::string_view::npos;
+}
+
+// "file:/a", "file:///a" and "file://localhost/a" all name "/a".
+std::string_view WithoutFileScheme(std::string_view uri) {
+  for (const std::string_view prefix : {"file:///", "file://localhost/"}) {
+    if (uri.starts_with(prefix)) return uri.substr(prefix.size() - 1);
+  }
+  return uri.starts_with("file:/") && !uri.starts_with("file://") ? uri.substr(5) : uri;
+}
+
+}  // namespace
+
+std::string EncodePath(std::string_view key) { return PercentEncode(key, IsSafeInPath); }
+
+std::string DecodePath(std::string_view uri) {
+  std::string path;
+  path.reserve(uri.size());
+  for (size_t i = 0; i < uri.size(); ++i) {
+    const bool escape = uri[i] == '%' && i + 2 < uri.size();
+    const auto byte = escape ? ParseNumber<uint8_t>(uri.substr(i + 1, 2), 16) : std::nullopt;
+    path += byte ? static_cast<char>(*byte) : uri[i];
+    if (byte) i += 2;
+  }
+  return path;
+}
+
+std::string_view UriScheme(std::string_view uri) {
+  const size_t colon = uri.find(":/");
+  if (colon == std::string_view::npos) return {};
+  const std::string_view scheme = uri.substr(0, colon);
+  const bool valid = std::ranges::all_of(
+      scheme, [](unsigned char c) { return std::isalnum(c) || c == '+' || c == '-' || c == '.'; });
+  return valid ? scheme : std::string_view();
+}
+
+std::string CanonicalPath(std::string_view uri) { return DecodePath(WithoutFileScheme(uri)); }
+
+StoredFile ResolvePath(const std::shared_ptr<Store>& root, std::string_view uri) {
+  std::string path = CanonicalPath(uri);
+  const bool is_url = !UriScheme(WithoutFileScheme(uri)).empty();
+  if (!is_url) {
+    const bool plain = !path.starts_with('/') && !path.starts_with('.') &&
+                       path.find("/.") == std::string::npos && path.find("//") == std::string::npos;
+    if (plain) return {root, std::move(path)};
+    path = (std::filesystem::path(root->location()) / path).lexically_normal();
+  }
+  const std::string prefix = root->LocationOf("");
+  if (path.starts_with(prefix)) return {root, path.substr(prefix.size())};
+  const size_t name = path.rfind('/') + 1;
+  return {OpenStore(path.substr(0, name)), path.substr(name)};
+}
+
+}  // namespace silt

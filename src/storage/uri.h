@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "storage/store.h"
+
+namespace silt {
+
+// A key as the log spells it: a relative URI.
+std::string EncodePath(std::string_view key);
+// Decodes each %XX once. Anything else stays, a plus sign included.
+std::string DecodePath(std::string_view uri);
+
+// "s3" for "s3://bucket/a", and empty for a plain path.
+std::string_view UriScheme(std::string_view uri);
+
+// One spelling for all the URIs that name a file: decoded, and a file: URL as a plain path.
+std::string CanonicalPath(std::string_view uri);
+
+struct StoredFile {
+  std::shared_ptr<Store> store;
+  std::string key;
+
+  std::string location() const { return store->LocationOf(key); }
+};
+
+// Where a URI from the log points. The store is `root` itself just when the file is under it.
+StoredFile ResolvePath(const std::shared_ptr<Store>& root, std::string_view uri);
+
+}  // namespace silt
