@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <duckdb/common/types/decimal.hpp>
+
 #include "base/datetime.h"
 #include "base/internal_error.h"
 
