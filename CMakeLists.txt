@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.29)
 project(silt VERSION 0.1.0 LANGUAGES CXX)
 
 option(SILT_BUILD_TESTS "Build the C++ tests" OFF)
-option(SILT_TUNE_COMPILER "Pass options that only GCC knows" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

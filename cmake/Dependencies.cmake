@@ -29,7 +29,7 @@ target_link_libraries(silt_dependencies INTERFACE
 target_compile_definitions(silt_dependencies INTERFACE SILT_VERSION="${PROJECT_VERSION}")
 target_compile_options(silt_dependencies INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -fno-semantic-interposition)
-if(SILT_TUNE_COMPILER)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Vectorize loops of unknown length, which -O2 alone leaves scalar.
   target_compile_options(silt_dependencies INTERFACE
     -fvect-cost-model=dynamic -Wno-dangling-reference -Wno-maybe-uninitialized)

@@ -3,7 +3,8 @@ set(std_headers
   <algorithm> <array> <atomic> <chrono> <condition_variable> <filesystem> <functional> <map>
   <memory> <mutex> <optional> <set> <span> <sstream> <string> <thread> <unordered_map>
   <unordered_set> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
-set(arrow_headers ${std_headers} <arrow/api.h> <arrow/io/api.h> <simdjson.h>)
+# simdjson.h stays out: precompiled, it slows every file that does not use it.
+set(arrow_headers ${std_headers} <arrow/api.h> <arrow/io/api.h>)
 set(duckdb_headers ${std_headers} <arrow/api.h> <duckdb.hpp>)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")

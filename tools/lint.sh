@@ -1,7 +1,7 @@
 # The linters. Sourced by ./dev. With --changed [PATH...], clang-tidy reads only the given paths,
 # or else the files that differ from the last commit.
 
-LINT="$DEPS/lint/bin"
+LINT="$DEPS/tools/bin"
 sources() { git ls-files --cached --others --exclude-standard "$@" | while read -r f; do [ ! -f "$f" ] || echo "$f"; done; }
 
 say clang-format
@@ -15,7 +15,8 @@ say mypy
 "$LINT/mypy"
 
 say clang-tidy
-cmake --preset lint --log-level=WARNING >/dev/null
+# It reads the precompiled headers that the build leaves.
+build >/dev/null 2>&1 || build
 if [ "${1:-}" != --changed ]; then
   sources '*.cc'
 elif [ $# -gt 1 ]; then
@@ -23,6 +24,5 @@ elif [ $# -gt 1 ]; then
 else
   git diff --name-only --diff-filter=d HEAD~1
 fi | { grep '\.cc$' || true; } |
-  xargs --no-run-if-empty --max-args 1 --max-procs "$(nproc)" "$LINT/clang-tidy" --quiet -p build/lint \
-    "--extra-arg=--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)")" \
-    "--extra-arg=--sysroot=$(g++ -print-sysroot)" --extra-arg=-fno-caret-diagnostics
+  xargs --no-run-if-empty --max-args 1 --max-procs "$(nproc)" "$LINT/clang-tidy" --quiet -p "$BUILD" \
+    --extra-arg=-fno-caret-diagnostics

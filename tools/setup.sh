@@ -49,20 +49,23 @@ fetch_delta_jars() {
 setup_build() {
   export MAMBA_ALWAYS_YES=true
   once build environment.yml conda_environment build environment.yml
+  once tools env/tools.yml conda_environment tools env/tools.yml
   export SILT_DEPS="$DEPS" PATH="$DEPS/build/bin:$PATH"
   once duckdb env/duckdb-source.txt unpack_duckdb_headers
+  SILT_GCC_DIR=$(dirname "$(g++ -print-libgcc-file-name)")
+  SILT_SYSROOT=$(g++ -print-sysroot)
+  export SILT_GCC_DIR SILT_SYSROOT
   export CCACHE_BASEDIR="$ROOT" CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 }
 
 setup_peers() { once peers env/peers.txt pip_quietly install -r "$ROOT/env/peers.txt"; }
 
-setup_lint() { once lint env/lint.yml conda_environment lint env/lint.yml; }
-
 setup_oracle() {
   once oracle env/oracle.yml conda_environment oracle env/oracle.yml
-  export JAVA_HOME="$DEPS/oracle/lib/jvm" SILT_DELTA_JARS="$DEPS/delta-jars"
-  export PATH="$PATH:$DEPS/oracle/bin"
+  export SILT_DELTA_JARS="$DEPS/delta-jars" PATH="$PATH:$DEPS/oracle/bin"
   once spark env/oracle.txt pip_quietly install -r "$ROOT/env/oracle.txt"
   once jars env/oracle.txt fetch_delta_jars
+  # Set last, so that an installed Maven runs on its own JDK and trusts its own certificates.
+  export JAVA_HOME="$DEPS/oracle/lib/jvm"
 }

@@ -1,7 +1,7 @@
 #include "base/text.h"
 
+#include <arrow/util/utf8.h>
 #include <fmt/format.h>
-#include <simdjson.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -91,7 +91,10 @@ std::string ReplaceAll(std::string_view text, std::string_view from, std::string
   return replaced.append(text);
 }
 
-bool IsValidUtf8(std::string_view text) { return simdjson::validate_utf8(text); }
+bool IsValidUtf8(std::string_view text) {
+  arrow::util::InitializeUTF8();
+  return arrow::util::ValidateUTF8(text);
+}
 
 size_t CountCharacters(std::string_view utf8) {
   return utf8.size() - std::ranges::count_if(utf8, IsUtf8Continuation);
