@@ -1,0 +1,55 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "parquet/column_match.h"
+#include "parquet/leaf.h"
+#include "parquet/page.h"
+
+namespace silt {
+
+// Reads a column chunk of PLAIN and dictionary pages straight into leaves, without Arrow arrays in
+// between. It holds about a page at a time, and can go on to further chunks of the same column.
+// Damage throws CorruptPage.
+class ColumnDecoder {
+ public:
+  explicit ColumnDecoder(const LeafColumn& column) : column_(column) {}
+
+  // It borrows `match` and `chunk`.
+  void Start(const ColumnMatch& match, arrow::Compression::type codec,
+             std::span<const uint8_t> chunk);
+
+  // The result lasts until the next call.
+  LeafSlice Read(size_t rows);
+  // Checks that the chunk has no more rows than were read.
+  void CheckEnd();
+
+ private:
+  void DropConsumed();
+  void ReadPage();
+  void ReadDataPage(const Page& page, std::span<const uint8_t> body);
+  size_t ReadDefinitions(std::span<const uint8_t> encoded, size_t count);
+  void ReadPlain(std::span<const uint8_t> encoded, size_t count, Bytes& out) const;
+  void ReadIndexed(std::span<const uint8_t> encoded, size_t count);
+
+  const LeafColumn& column_;
+  const ColumnMatch* match_ = nullptr;
+  arrow::Compression::type codec_ = arrow::Compression::UNCOMPRESSED;
+  std::span<const uint8_t> chunk_;
+
+  Bytes dictionary_page_;
+  Bytes dictionary_;
+  // The pages that decoded strings point into, each with how many values of `decoded_` precede
+  // its end.
+  std::vector<std::pair<Bytes, size_t>> text_pages_;
+  Bytes page_;
+  LeafBuffer decoded_;
+  LeafSlice unread_;  // The end of `decoded_`.
+};
+
+// Widens or narrows one stored number to the column's Physical type.
+void ConvertStoredNumber(const uint8_t* stored, const ColumnMatch& match, const LeafColumn& column,
+                         uint8_t* out);
+
+}  // namespace silt

@@ -1,0 +1,174 @@
+#include "parquet/transcode.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include <numeric>
+
+#include "parquet/column_decoder.h"
+
+namespace silt {
+namespace {
+
+using Buffers = std::vector<std::shared_ptr<arrow::Buffer>>;
+
+constexpr int64_t kDecodeRows = 4096;
+// Smaller pages compress badly and slow readers down, so they are merged instead of copied.
+constexpr int64_t kMinCopiedPageSize = 16 << 10;
+
+// The chosen chunks' bytes, with one read for each run of neighbours.
+Buffers LoadChunks(const SourceRowGroup& group, std::span<const size_t> leaves) {
+  constexpr int64_t kLargestGap = 4096;
+  const auto file = group.source->open();
+  Buffers buffers;
+  for (size_t first = 0, last = 0; first < leaves.size(); first = last) {
+    const int64_t start = group.chunks[leaves[first]].offset;
+    int64_t end = start;
+    for (; last < leaves.size(); ++last) {
+      const SourceChunk& chunk = group.chunks[leaves[last]];
+      if (chunk.offset < end || chunk.offset > end + kLargestGap) break;
+      end = chunk.offset + chunk.size;
+    }
+    const auto bytes = Unwrap(file->ReadAt(start, end - start));
+    if (bytes->size() < end - start) throw group.source->Corrupt("it is cut short");
+    for (const size_t leaf : leaves.subspan(first, last - first)) {
+      buffers.push_back(
+          arrow::SliceBuffer(bytes, group.chunks[leaf].offset - start, group.chunks[leaf].size));
+    }
+  }
+  return buffers;
+}
+
+void NamingDamage(const SourceRowGroup& group, auto action) {
+  try {
+    action();
+  } catch (const CorruptPage& damage) {
+    throw group.source->Corrupt(damage.reason);
+  }
+}
+
+// A chunk as it is stored, still without its summary. Nothing if it has pages of another kind
+// than Silt's.
+std::optional<EncodedChunk> AsEncoded(const std::shared_ptr<arrow::Buffer>& bytes) {
+  EncodedChunk chunk{.pieces = {bytes}, .size = bytes->size()};
+  for (std::span<const uint8_t> rest = bytes->span_as<uint8_t>(); !rest.empty();) {
+    const Page page = TakePage(rest);
+    if (page.kind == PageKind::kDictionary && chunk.uncompressed_size == 0) {
+      chunk.dictionary_size = page.header_size + page.body.size();
+    } else if (page.kind == PageKind::kData && page.encoding != PageEncoding::kRle) {
+      ++(page.encoding == PageEncoding::kPlain ? chunk.plain_pages : chunk.indexed_pages);
+      chunk.levels += page.count;
+    } else {
+      return std::nullopt;
+    }
+    chunk.uncompressed_size += page.header_size + page.uncompressed_size;
+  }
+  return chunk;
+}
+
+// Builds one column of a merged row group.
+class ColumnMerger {
+ public:
+  ColumnMerger(const FileLayout& layout, size_t leaf, bool single_input)
+      : leaf_(leaf),
+        column_(layout.leaves()[leaf]),
+        codec_(layout.options().codec),
+        single_input_(single_input),
+        decoder_(column_),
+        encoder_(column_, layout.options()) {}
+
+  void Add(const SourceRowGroup& input, const std::shared_ptr<arrow::Buffer>& bytes) {
+    const SourceChunk& stored = input.chunks[leaf_];
+    const ColumnMatch& match = input.source->columns[leaf_];
+    decoder_.Start(match, stored.codec, bytes->span_as<uint8_t>());
+    std::optional<EncodedChunk> copy;
+    if (match.identical && stored.codec == codec_) copy = AsEncoded(bytes);
+    if (!copy || !(single_input_ || HasLargePlainPages(*copy))) {
+      return Decode(input.rows, [&](const LeafSlice& slice) { encoder_.Append(slice); });
+    }
+    if (column_.max_rep == 0 && copy->levels != input.rows)
+      throw CorruptPage{"a column has the wrong number of rows"};
+    copy->summary = stored.summary ? *stored.summary : Summarize(input.rows);
+    if (single_input_) {
+      whole_ = std::move(copy);
+    } else {
+      encoder_.AppendPlainPages(*std::move(copy));
+    }
+  }
+
+  EncodedChunk Finish() && { return whole_ ? *std::move(whole_) : std::move(encoder_).Finish(); }
+
+ private:
+  static bool HasLargePlainPages(const EncodedChunk& chunk) {
+    return chunk.dictionary_size == 0 &&
+           chunk.uncompressed_size >= kMinCopiedPageSize * chunk.plain_pages;
+  }
+
+  void Decode(int64_t rows, auto consume) {
+    for (; rows > 0; rows -= kDecodeRows) consume(decoder_.Read(std::min(rows, kDecodeRows)));
+    decoder_.CheckEnd();
+  }
+
+  ColumnSummary Summarize(int64_t rows) {
+    ColumnSummary summary;
+    Decode(rows, [&](const LeafSlice& slice) {
+      summary.AddValues(column_, slice);
+      summary.AddNulls(column_, slice);
+    });
+    summary.Shorten(column_);
+    return summary;
+  }
+
+  const size_t leaf_;
+  const LeafColumn& column_;
+  const arrow::Compression::type codec_;
+  const bool single_input_;
+  ColumnDecoder decoder_;
+  ColumnEncoder encoder_;
+  std::optional<EncodedChunk> whole_;
+};
+
+}  // namespace
+
+EncodedRowGroup MergeRowGroups(const FileLayout& layout, std::span<const SourceRowGroup> inputs) {
+  std::vector<size_t> leaves(layout.leaves().size());
+  std::iota(leaves.begin(), leaves.end(), 0);
+  EncodedRowGroup merged;
+  std::vector<Buffers> bytes;
+  for (const SourceRowGroup& input : inputs) {
+    bytes.push_back(LoadChunks(input, leaves));
+    merged.rows += input.rows;
+  }
+  // Column by column, so that one dictionary at a time fills the cache.
+  for (const size_t leaf : leaves) {
+    ColumnMerger merger(layout, leaf, inputs.size() == 1);
+    for (size_t i = 0; i < inputs.size(); ++i)
+      NamingDamage(inputs[i], [&] { merger.Add(inputs[i], bytes[i][leaf]); });
+    merged.chunks.push_back(std::move(merger).Finish());
+  }
+  return merged;
+}
+
+void DecodeRowGroup(const FileLayout& layout, const SourceRowGroup& input,
+                    std::span<const size_t> leaves, int64_t block_rows,
+                    const std::function<void(LeafBlock&)>& consume) {
+  const Buffers bytes = LoadChunks(input, leaves);
+  std::vector<ColumnDecoder> decoders;
+  decoders.reserve(leaves.size());
+  for (const size_t leaf : leaves) {
+    const auto chunk = bytes[decoders.size()]->span_as<uint8_t>();
+    decoders.emplace_back(layout.leaves()[leaf])
+        .Start(input.source->columns[leaf], input.chunks[leaf].codec, chunk);
+  }
+  LeafBlock block(leaves.size());
+  NamingDamage(input, [&] {
+    for (int64_t rows = input.rows; rows > 0; rows -= block_rows) {
+      for (size_t i = 0; i < block.size(); ++i)
+        block[i] = decoders[i].Read(std::min(rows, block_rows));
+      consume(block);
+    }
+    for (ColumnDecoder& decoder : decoders) decoder.CheckEnd();
+  });
+}
+
+}  // namespace silt

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "parquet/parquet_source.h"
+#include "parquet/row_group.h"
+
+// Moves stored row groups into new files without making Arrow arrays of them. All of it throws
+// FAILED_READ_FILE, naming the file, for damage that it meets.
+
+namespace silt {
+
+// One row group with the rows of all `inputs`, in order. A single input is copied byte for byte,
+// but for columns whose storage or codec differs from the layout's. Of several inputs, large PLAIN
+// pages are copied, and the other pages merged under one dictionary.
+EncodedRowGroup MergeRowGroups(const FileLayout& layout, std::span<const SourceRowGroup> inputs);
+
+// Decodes the chosen leaves, and hands them over in blocks of at most `block_rows` rows.
+void DecodeRowGroup(const FileLayout& layout, const SourceRowGroup& input,
+                    std::span<const size_t> leaves, int64_t block_rows,
+                    const std::function<void(LeafBlock&)>& consume);
+
+}  // namespace silt

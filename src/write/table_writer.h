@@ -1,0 +1,56 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/batch_sink.h"
+#include "base/context.h"
+#include "log/actions.h"
+#include "storage/store.h"
+
+namespace silt {
+
+struct TableWriteOptions {
+  // False for rows that the table already holds. Those are not checked again.
+  bool data_change = true;
+  // The writer options of these names. Unset: the session's settings and the table's properties.
+  std::optional<bool> optimize_write;
+  std::optional<int64_t> max_records_per_file;
+  StringPairs tags;
+};
+
+struct WrittenFiles {
+  std::vector<AddFile> files;
+  int64_t rows = 0;
+  int64_t bytes = 0;
+};
+
+// Turns rows into a table's data files, with statistics, within the memory budget.
+//
+// A batch has the columns of the table's logical schema, in order, each in any Arrow layout of its
+// type. NOT NULL is enforced at any depth; casts and other constraints are the caller's. Destroyed
+// before Finish has returned, the writer deletes what it wrote.
+class TableWriter final : public BatchSink {
+ public:
+  // Does no I/O. Throws if the table's schema cannot be stored.
+  TableWriter(const Context& context, std::shared_ptr<Store> store, const Metadata& metadata,
+              const TableWriteOptions& options = {});
+  ~TableWriter() override;
+
+  std::unique_ptr<Lane> OpenLane() override;
+  // Reads on the calling thread and encodes on the pool. An unpartitioned table's files keep the
+  // order of the rows.
+  void Write(arrow::RecordBatchReader& reader);
+
+  // Call it once, when every lane is closed. The files are durable, and the caller's from then on.
+  WrittenFiles Finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace silt
