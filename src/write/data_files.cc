@@ -1,0 +1,123 @@
+#include "write/data_files.h"
+
+#include <fmt/format.h>
+
+#include "base/datetime.h"
+#include "base/text.h"
+#include "base/uuid.h"
+#include "log/table_properties.h"
+#include "schema/partition_value.h"
+#include "storage/uri.h"
+
+namespace silt {
+namespace {
+
+constexpr size_t kMaxPendingSyncs = 64;
+// What file systems allow for one name, and object stores for a key, with room for the file's name.
+constexpr size_t kLongestFolderName = 255;
+constexpr size_t kLongestFolderPath = 800;
+
+std::vector<size_t> PartitionPositions(const Metadata& metadata) {
+  std::vector<size_t> positions;
+  for (const std::string& name : metadata.partition_columns)
+    positions.push_back(FindField(metadata.schema, name).value());
+  return positions;
+}
+
+ParquetOptions OptionsFor(const Metadata& metadata, const Settings& settings, bool data_change) {
+  const TableProperties properties(metadata);
+  return {.codec = ParseCodec(properties.codec()),
+          .column_mapping = properties.column_mapping() != ColumnMappingMode::kNone,
+          .check_new_rows = data_change,
+          .truncate_nanoseconds = settings.GetBool("silt.truncateNanoseconds")};
+}
+
+// Readers take partition values from the log, so values too long for a path can do without.
+std::string PartitionFolders(const StringPairs& partition_values) {
+  std::string path;
+  for (const auto& [column, text] : partition_values) {
+    const std::string name = PartitionFolderName(column, text);
+    if (name.size() > kLongestFolderName || path.size() + name.size() > kLongestFolderPath) break;
+    path += name + "/";
+  }
+  return path;
+}
+
+}  // namespace
+
+DataFiles::DataFiles(const Context& context, std::shared_ptr<Store> store, const Metadata& metadata,
+                     bool data_change)
+    : store_(std::move(store)),
+      partition_positions_(PartitionPositions(metadata)),
+      layout_(metadata.schema, OptionsFor(metadata, context.settings, data_change),
+              partition_positions_),
+      statistics_(layout_, metadata, context.settings),
+      data_change_(data_change) {
+  const TableProperties properties(metadata);
+  const bool compressed = layout_.options().codec != arrow::Compression::UNCOMPRESSED;
+  suffix_ = (compressed ? "." + properties.codec() : "") + ".parquet";
+  if (layout_.options().column_mapping || properties.IsOn("delta.randomizeFilePrefixes")) {
+    random_prefix_length_ =
+        std::max<int64_t>(1, properties.FindInt("delta.randomPrefixLength").value_or(2));
+  }
+}
+
+DataFiles::~DataFiles() {
+  syncs_.reset();
+  unsynced_.reset();
+  for (const std::string& key : keys_) {
+    try {
+      store_->Delete(key);
+    } catch (const Error&) {
+      // No commit names the file, so it is harmless, and VACUUM will take it.
+    }
+  }
+}
+
+std::string DataFiles::NewKey(const StringPairs& partition_values) {
+  const std::string uuid = RandomUuid();
+  const std::string folder = random_prefix_length_ > 0
+                                 ? ReplaceAll(uuid, "-", "").substr(0, random_prefix_length_) + "/"
+                                 : PartitionFolders(partition_values);
+  return fmt::format("{}part-{:05}-{}.c000{}", folder, created_count_++, uuid, suffix_);
+}
+
+std::unique_ptr<OpenDataFile> DataFiles::Create(const AddFile& prototype) {
+  auto open =
+      std::make_unique<OpenDataFile>(OpenDataFile{NewKey(prototype.partition_values), prototype});
+  open->file = store_->Create(open->key, CreateMode::kUnique);
+  open->writer = std::make_unique<ParquetWriter>(
+      layout_, std::bind_front(&WritableFile::Write, open->file.get()));
+  ++open_count_;
+  return open;
+}
+
+AddFile DataFiles::Close(std::unique_ptr<OpenDataFile> open) {
+  open->writer->Finish();
+  AddFile action = std::move(open->action);
+  action.path = EncodePath(open->key);
+  action.size = open->writer->size();
+  action.modification_time = NowMillis();
+  action.data_change = data_change_;
+  action.stats = statistics_.ToJson(open->writer->rows(), open->writer->summaries());
+
+  std::shared_ptr<WritableFile> previous = std::move(open->file);
+  {
+    const std::lock_guard lock(mutex_);
+    keys_.push_back(open->key);
+    unsynced_.swap(previous);
+  }
+  --open_count_;
+  if (previous) {
+    syncs_->Spawn([file = std::move(previous)] { file->Close(); });
+    syncs_->Wait(kMaxPendingSyncs);
+  }
+  return action;
+}
+
+void DataFiles::Sync() {
+  if (const auto file = std::exchange(unsynced_, nullptr)) file->Close();
+  syncs_->Wait();
+}
+
+}  // namespace silt

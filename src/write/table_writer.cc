@@ -1,0 +1,241 @@
+#include "write/table_writer.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include "base/internal_error.h"
+#include "log/table_properties.h"
+#include "write/partitioner.h"
+#include "write/row_router.h"
+
+namespace silt {
+namespace {
+
+using Batches = std::vector<std::shared_ptr<arrow::RecordBatch>>;
+
+// Without a scatter, a block should fit the second-level cache.
+constexpr int64_t kUnscatteredRows = 2 << 10;
+
+SizeLimits FileLimits(const Settings& settings, const Metadata& metadata,
+                      const TableWriteOptions& options) {
+  SizeLimits limits;
+  const int64_t rows =
+      options.max_records_per_file.value_or(settings.GetInt("spark.sql.files.maxRecordsPerFile"));
+  if (rows > 0) limits.rows = rows;
+  std::optional<bool> optimize = options.optimize_write;
+  if (!optimize) optimize = settings.FindBool("spark.databricks.delta.optimizeWrite.enabled");
+  if (optimize.value_or(TableProperties(metadata).IsOn("delta.autoOptimize.optimizeWrite"))) {
+    limits.value_bytes = settings.GetInt("spark.databricks.delta.optimizeWrite.binSize");
+  } else {
+    limits.bytes = settings.GetInt("silt.write.maxFileSize");
+  }
+  return limits;
+}
+
+void ForEachBlock(Shredder& shredder, const arrow::RecordBatch& batch, int64_t most_rows,
+                  auto consume) {
+  const int64_t step = BlockRows(shredder.EstimateRowBytes(batch), most_rows);
+  for (int64_t offset = 0; offset < batch.num_rows(); offset += step) {
+    consume(shredder.Shred(batch.column_data(), offset, std::min(step, batch.num_rows() - offset)),
+            offset);
+  }
+}
+
+}  // namespace
+
+class TableWriter::State {
+ public:
+  class RoutingLane;
+
+  State(const Context& context, std::shared_ptr<Store> store, const Metadata& metadata,
+        const TableWriteOptions& options)
+      : context_(context),
+        metadata_(metadata),
+        tags_(options.tags),
+        file_limits_(FileLimits(context.settings, metadata, options)),
+        group_limits_(file_limits_.ForRowGroups()),
+        files_(context, std::move(store), metadata, options.data_change),
+        router_(context, files_, group_limits_) {}
+
+  void Write(arrow::RecordBatchReader& reader);
+  WrittenFiles Finish();
+
+ private:
+  struct Partition {
+    Partition(State& state, const StringPairs& values)
+        : series(state.files_, {.partition_values = values, .tags = state.tags_},
+                 state.file_limits_),
+          slot(state.router_.AddSlot(series)) {}
+
+    FileSeries series;
+    RowRouter::Slot& slot;
+  };
+
+  bool partitioned() const { return !metadata_.partition_columns.empty(); }
+  Partition& PartitionFor(const StringPairs& values);
+  void Accept(const arrow::RecordBatch& batch);
+  std::function<void()> TaskFor(Batches batches);
+  std::vector<EncodedRowGroup> Encode(const Batches& batches) const;
+  void Route(const Batches& batches);
+
+  const Context context_;
+  const Metadata metadata_;
+  const StringPairs tags_;
+  const SizeLimits file_limits_;
+  const SizeLimits group_limits_;
+  DataFiles files_;
+  RowRouter router_;
+  std::atomic<int64_t> rows_ = 0;
+
+  std::mutex mutex_;
+  std::map<StringPairs, Partition> partitions_;
+  std::vector<std::unique_ptr<Lane>> idle_lanes_;
+};
+
+class TableWriter::State::RoutingLane final : public Lane {
+ public:
+  explicit RoutingLane(State& state)
+      : state_(state), shredder_(state.files_.layout()), lane_(state.router_) {
+    if (state.partitioned()) {
+      partitioner_.emplace(state.metadata_, state.files_.partition_positions(),
+                           state.files_.layout().options());
+    }
+  }
+
+  void Push(std::shared_ptr<arrow::RecordBatch> batch) override {
+    state_.Accept(*batch);
+    if (!partitioner_) {
+      RowRouter::Slot& slot = state_.PartitionFor({}).slot;
+      return ForEachBlock(shredder_, *batch, kUnscatteredRows,
+                          [&](const LeafBlock& block, int64_t) { lane_.Append(slot, block); });
+    }
+    ForEachBlock(shredder_, *batch, kScatterRows, [&](const LeafBlock& block, int64_t offset) {
+      partitioner_->Classify(*batch, offset, block[0].rows);
+      std::vector<RowRouter::Slot*> slots;
+      for (const StringPairs& values : partitioner_->partitions())
+        slots.push_back(&state_.PartitionFor(values).slot);
+      lane_.Scatter(block, partitioner_->keys(), slots);
+    });
+  }
+
+  // The router holds the rows, so there is nothing to hand over.
+  void Close() override {}
+
+ private:
+  State& state_;
+  Shredder shredder_;
+  RowRouter::Lane lane_;
+  std::optional<Partitioner> partitioner_;
+};
+
+TableWriter::State::Partition& TableWriter::State::PartitionFor(const StringPairs& values) {
+  const std::lock_guard lock(mutex_);
+  return partitions_.try_emplace(values, *this, values).first->second;
+}
+
+void TableWriter::State::Accept(const arrow::RecordBatch& batch) {
+  if (batch.num_columns() != std::ssize(metadata_.schema)) {
+    throw InternalError(fmt::format("The writer got {} columns for a table of {}.",
+                                    batch.num_columns(), metadata_.schema.size()));
+  }
+  rows_ += batch.num_rows();
+}
+
+// Cuts the stream into tasks of a row group each, or less where rows are wide or memory is short.
+void TableWriter::State::Write(arrow::RecordBatchReader& reader) {
+  const size_t max_pending = 2 * context_.pool.size();
+  const int64_t task_bytes =
+      std::clamp<int64_t>(context_.memory.buffer_share() / (2 * max_pending), 1 << 20, 128 << 20);
+  const int64_t task_rows = partitioned() ? kRowGroupRows : group_limits_.rows;
+  Shredder sampler(files_.layout());
+  TaskGroup tasks(context_.pool);
+  Batches gathered;
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  while (const auto batch = Unwrap(reader.Next())) {
+    context_.progress.ThrowIfCancelled();
+    if (!partitioned()) Accept(*batch);
+    const int64_t row_bytes = sampler.EstimateRowBytes(*batch);
+    for (int64_t offset = 0; offset < batch->num_rows();) {
+      const int64_t count = std::min(
+          {batch->num_rows() - offset, task_rows - rows, (task_bytes - bytes) / row_bytes + 1});
+      gathered.push_back(count == batch->num_rows() ? batch : batch->Slice(offset, count));
+      offset += count;
+      rows += count;
+      bytes += count * row_bytes;
+      if (rows < task_rows && bytes < task_bytes) continue;
+      tasks.Spawn(TaskFor(std::exchange(gathered, {})));
+      tasks.Wait(max_pending);
+      rows = bytes = 0;
+    }
+  }
+  if (!gathered.empty()) TaskFor(std::move(gathered))();
+  tasks.Wait();
+}
+
+std::function<void()> TableWriter::State::TaskFor(Batches batches) {
+  if (partitioned()) return [this, batches = std::move(batches)] { Route(batches); };
+  FileSeries& series = PartitionFor({}).series;
+  return [this, &series, turn = series.TakeTurn(), batches = std::move(batches)] {
+    series.Append(turn, Encode(batches));
+  };
+}
+
+std::vector<EncodedRowGroup> TableWriter::State::Encode(const Batches& batches) const {
+  std::vector<EncodedRowGroup> groups;
+  Shredder shredder(files_.layout());
+  std::optional<RowGroupEncoder> encoder(files_.layout());
+  for (const auto& batch : batches) {
+    ForEachBlock(shredder, *batch, kUnscatteredRows, [&](LeafBlock block, int64_t) {
+      context_.progress.ThrowIfCancelled();
+      if (encoder->rows() > 0 && IsFull(*encoder, group_limits_)) {
+        groups.push_back(std::move(*encoder).Finish());
+        encoder.emplace(files_.layout());
+      }
+      encoder->Take(block, block[0].rows);
+    });
+  }
+  groups.push_back(std::move(*encoder).Finish());
+  return groups;
+}
+
+void TableWriter::State::Route(const Batches& batches) {
+  std::unique_lock lock(mutex_);
+  if (idle_lanes_.empty()) idle_lanes_.push_back(std::make_unique<RoutingLane>(*this));
+  std::unique_ptr<Lane> lane = std::move(idle_lanes_.back());
+  idle_lanes_.pop_back();
+  lock.unlock();
+  for (const auto& batch : batches) lane->Push(batch);
+  lock.lock();
+  idle_lanes_.push_back(std::move(lane));
+}
+
+WrittenFiles TableWriter::State::Finish() {
+  router_.Finish();
+  files_.Sync();
+  WrittenFiles written{.rows = rows_};
+  for (auto& [values, partition] : partitions_) {
+    for (AddFile& file : partition.series.TakeFiles()) {
+      written.bytes += file.size;
+      written.files.push_back(std::move(file));
+    }
+  }
+  files_.Release();
+  return written;
+}
+
+TableWriter::TableWriter(const Context& context, std::shared_ptr<Store> store,
+                         const Metadata& metadata, const TableWriteOptions& options)
+    : state_(std::make_unique<State>(context, std::move(store), metadata, options)) {}
+
+TableWriter::~TableWriter() = default;
+
+std::unique_ptr<BatchSink::Lane> TableWriter::OpenLane() {
+  return std::make_unique<State::RoutingLane>(*state_);
+}
+
+void TableWriter::Write(arrow::RecordBatchReader& reader) { state_->Write(reader); }
+
+WrittenFiles TableWriter::Finish() { return state_->Finish(); }
+
+}  // namespace silt
