@@ -116,6 +116,15 @@ constexpr SettingSpec kSettings[] = {
      "Actions per checkpoint part or sidecar."},
     {DELTA_SETTING("deltaLog.minorCompaction.useForReads"), kBoolean, "true",
      "Whether log compaction files are read."},
+    {"silt.logCompaction.interval", kCount, "20",
+     "Commits per log compaction file, in tables whose checkpoints are at least twice that far "
+     "apart. 0: never."},
+    {DELTA_SETTING("writeChecksumFile.enabled"), kBoolean, "true",
+     "Whether each commit gets a version checksum file."},
+    {DELTA_SETTING("retentionDurationCheck.enabled"), kBoolean, "true",
+     "Whether VACUUM refuses a retention shorter than the table's."},
+    {DELTA_SETTING("vacuum.logging.enabled"), kBoolean, "true",
+     "Whether VACUUM records its start and end in the history."},
 };
 
 #undef DELTA_SETTING

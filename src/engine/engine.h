@@ -51,6 +51,7 @@ class Engine {
 
  private:
   friend class EngineStatement;
+  // The database, started again if the context's resources have changed.
   std::shared_ptr<Database> Start(const Context& context);
 
   std::mutex mutex_;
@@ -84,6 +85,7 @@ class EngineStatement {
   std::vector<ScanReport> ScanReports() const;
 
  private:
+  friend class Engine;
   struct State;
   std::unique_ptr<State> state_;
 };

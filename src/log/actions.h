@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "schema/type.h"
+#include "silt/error.h"
 
 // The actions of the transaction log, in the protocol's words. Times are epoch milliseconds.
 namespace silt {
@@ -19,7 +20,7 @@ using Properties = std::map<std::string, std::string>;
 // A small map whose values may be null, in the order that it was written.
 using StringPairs = std::vector<std::pair<std::string, std::optional<std::string>>>;
 
-// Nothing if `key` is absent or its value is null.
+// Nothing if `key` is absent or its value is null. A key in another case will do.
 std::optional<std::string_view> FindValue(const StringPairs& pairs, std::string_view key);
 
 struct DeletionVectorDescriptor {
@@ -81,6 +82,8 @@ struct Metadata {
   std::string provider = "parquet";
   Properties format_options;
   Schema schema;
+  // Why the log's schema could not be read. That matters only if no later metadata replaces it.
+  std::optional<Error> schema_error;
   // Logical names.
   std::vector<std::string> partition_columns;
   std::optional<int64_t> created_time;

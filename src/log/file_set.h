@@ -14,7 +14,6 @@
 namespace silt {
 
 class FileChunk;
-struct FileChanges;
 
 // A file's position in one FileSet. It means nothing in another.
 using FileId = uint32_t;
@@ -34,14 +33,13 @@ class FileSet {
     std::shared_ptr<const std::vector<uint8_t>> live;
     int64_t live_count = 0;
     FileId first_id = 0;
+
+    bool IsLive(size_t row) const { return live == nullptr || (*live)[row] != 0; }
+    std::vector<uint32_t> LiveRows() const;
   };
 
   FileSet() = default;
   explicit FileSet(std::vector<Part> parts);
-
-  // This set after `changes`, oldest first.
-  FileSet Apply(const Context& context,
-                std::span<const std::shared_ptr<const FileChanges>> changes) const;
 
   int64_t count() const { return count_; }
   FileSelection All() const;

@@ -43,8 +43,6 @@ class ScalarColumn {
   }
   // A string in `value` must outlive the column, like the views given to Set.
   void SetValue(size_t row, const Value& value);
-  void CopyFrom(const ScalarColumn& other, size_t row);
-  void Forget(size_t row) { known_[row] = 0; }
   // Keeps the memory behind views alive. Not thread-safe.
   void Retain(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
 

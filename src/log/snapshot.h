@@ -38,19 +38,21 @@ class Snapshot {
     Version version = -1;
     // The newest log file that was read. While it is unchanged, so is the history up to here.
     FileInfo anchor;
-    int64_t timestamp_ms = 0;
     // Known without reconciling: from a checksum file, or by adding up our own commits.
     std::optional<FileTotals> totals;
   };
 
   // The state that `checkpoint`, which may be null, and then `deltas` describe. Throws if it lacks
   // a protocol or metadata, or if Silt cannot read such a table.
-  static SnapshotPtr Build(std::shared_ptr<Store> store,
-                           std::shared_ptr<const Checkpoint> checkpoint,
-                           const std::vector<LogDelta>& deltas, Position position);
+  static std::shared_ptr<Snapshot> Build(std::shared_ptr<Store> store,
+                                         std::shared_ptr<const Checkpoint> checkpoint,
+                                         const std::vector<LogDelta>& deltas, Position position);
   // This state after `deltas`.
-  SnapshotPtr Advance(const Context& context, const std::vector<LogDelta>& deltas,
-                      Position position) const;
+  std::shared_ptr<Snapshot> Advance(const Context& context, const std::vector<LogDelta>& deltas,
+                                    Position position) const;
+
+  // For a committer, which learns this last, before it shares the snapshot.
+  void set_anchor(FileInfo anchor) { position_.anchor = std::move(anchor); }
 
   const std::shared_ptr<Store>& store() const { return store_; }
   const Position& position() const { return position_; }

@@ -19,6 +19,8 @@ bool IsActive(const Protocol& protocol, const Metadata& metadata, std::string_vi
 // the names of the features. Loading a snapshot calls the first, and a Transaction the second.
 void CheckReadable(const Protocol& protocol);
 void CheckWritable(const Protocol& protocol);
+// Throws if reading would need a column mapping or a type change that is malformed.
+void CheckSchemaReadable(const Metadata& metadata);
 
 // Call before copying a table's rows into new files, as OPTIMIZE and REPLACE WHERE do. Refuses
 // tables where that needs row ids kept or, with `data_change`, change files written.

@@ -37,6 +37,8 @@ class TableProperties {
   // The logical paths of the leaves that get statistics, in schema order. An array, map or variant
   // is one leaf.
   std::vector<ColumnPath> StatsColumns() const;
+  // Throws unless each of delta.dataSkippingStatsColumns is a column that can have statistics.
+  void CheckStatsColumns() const;
 
  private:
   const Metadata& metadata_;

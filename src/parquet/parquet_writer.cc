@@ -64,12 +64,13 @@ void Describe(const EncodedChunk& chunk, int64_t offset,
                  has_dictionary && chunk.plain_pages > 0, dictionary_pages, data_pages);
 }
 
-EncodedRowGroup Encode(const FileLayout& layout, const arrow::Table& table) {
+}  // namespace
+
+EncodedRowGroup EncodeRowGroup(const FileLayout& layout, const arrow::RecordBatchVector& batches) {
   constexpr int64_t kBlockRows = 4096;
   Shredder shredder(layout);
   RowGroupEncoder encoder(layout);
-  arrow::TableBatchReader reader(table);
-  while (const auto batch = Unwrap(reader.Next())) {
+  for (const auto& batch : batches) {
     for (int64_t offset = 0; offset < batch->num_rows(); offset += kBlockRows) {
       const int64_t rows = std::min(kBlockRows, batch->num_rows() - offset);
       LeafBlock block = shredder.Shred(batch->column_data(), offset, rows);
@@ -78,8 +79,6 @@ EncodedRowGroup Encode(const FileLayout& layout, const arrow::Table& table) {
   }
   return std::move(encoder).Finish();
 }
-
-}  // namespace
 
 ParquetWriter::ParquetWriter(const FileLayout& layout, Output output)
     : layout_(layout), output_(std::move(output)), summaries_(layout.leaves().size()) {
@@ -115,7 +114,10 @@ void ParquetWriter::Append(const arrow::Table& table, ThreadPool& pool) {
     const int64_t rows = std::min(wave_rows, table.num_rows() - wave);
     std::vector<EncodedRowGroup> groups((rows + kRowGroupRows - 1) / kRowGroupRows);
     pool.ParallelFor(groups.size(), [&](size_t i) {
-      groups[i] = Encode(layout_, *table.Slice(wave + i * kRowGroupRows, kRowGroupRows));
+      groups[i] = EncodeRowGroup(
+          layout_,
+          Unwrap(arrow::TableBatchReader(table.Slice(wave + i * kRowGroupRows, kRowGroupRows))
+                     .ToRecordBatches()));
     });
     for (const EncodedRowGroup& group : groups) Append(group);
   }

@@ -22,6 +22,9 @@ class ThreadPool;
 // How the footers of Silt's files begin their "created by".
 inline constexpr std::string_view kCreatedByPrefix = "silt version ";
 
+// All the rows of `batches` as one row group. Their columns are the layout's schema in order.
+EncodedRowGroup EncodeRowGroup(const FileLayout& layout, const arrow::RecordBatchVector& batches);
+
 // Writes one Parquet file. Row groups are encoded apart from it, on any thread, and only appending
 // them is serial. It borrows the layout, and is used by one thread at a time.
 class ParquetWriter {

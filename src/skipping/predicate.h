@@ -42,6 +42,8 @@ struct Predicate {
   }
   static Predicate StartsWith(ColumnPath column, std::string prefix);
 
+  bool HasUnknown() const;
+
   Kind kind = Kind::kUnknown;
   ColumnPath column;
   Comparison comparison = Comparison::kEqual;

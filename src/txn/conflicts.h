@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/context.h"
-#include "log/actions.h"
+#include "log/snapshot.h"
 #include "skipping/predicate.h"
 
 namespace silt {
@@ -27,9 +27,9 @@ struct ReadSet {
 // The level at which `commit` is checked, on a table with `metadata`.
 IsolationLevel IsolationOf(const CommitActions& commit, const Metadata& metadata);
 
-// Throws unless `ours`, made by reading `reads` from a table with `metadata`, may follow `winner`,
-// which became `version` meanwhile.
-void CheckForConflict(const Context& context, const Metadata& metadata, const ReadSet& reads,
+// Throws unless `ours`, made by reading `reads` from `read`, may follow `winner`, which became
+// `version` meanwhile.
+void CheckForConflict(const Context& context, const Snapshot& read, const ReadSet& reads,
                       const CommitActions& ours, const CommitActions& winner, Version version);
 
 }  // namespace silt

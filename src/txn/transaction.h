@@ -61,7 +61,7 @@ class Transaction {
   void Add(std::vector<AddFile> files);
   // Files that the table has, or once had. They are never deleted.
   void AddExisting(std::vector<AddFile> files);
-  // Files that are live in snapshot(). They count as read.
+  // Files that are live in snapshot().
   void Remove(std::span<const AddFile> files, bool data_change = true);
   // Throws DELTA_CANNOT_MODIFY_APPEND_ONLY. Commit checks too, but only if rows really go.
   void CheckCanRemoveRows() const;
@@ -75,17 +75,20 @@ class Transaction {
   SnapshotPtr Commit(const Operation& operation);
 
  private:
+  bool IsBlindAppend() const;
   CommitInfo Describe(const Operation& operation) const;
-  void Stamp(const Snapshot* previous);
-  bool Publish(Version version, const std::string& body);
-  SnapshotPtr CatchUp(const SnapshotPtr& base);
-  SnapshotPtr Committed(const SnapshotPtr& base, Version version);
+  void Stamp(const Snapshot* base, std::span<const size_t> without_row_ids);
+  std::optional<FileTotals> TotalsAfter(const Snapshot* base) const;
+  std::optional<FileInfo> Publish(Version version, const std::string& body);
+  SnapshotPtr Revalidate(SnapshotPtr base);
+  SnapshotPtr CatchUp(const Snapshot& base);
 
   const Context context_;
   Table& table_;
   const SnapshotPtr snapshot_;
   ReadSet reads_;
   CommitActions staged_;
+  std::unordered_set<std::string> removed_keys_;
   // The keys of the files to delete on failure.
   std::vector<std::string> new_files_;
   bool keep_files_ = false;

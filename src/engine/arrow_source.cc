@@ -1,0 +1,295 @@
+#include "engine/arrow_source.h"
+
+#include <arrow/api.h>
+#include <arrow/compute/api.h>
+#include <arrow/compute/initialize.h>
+#include <arrow/extension_type.h>
+#include <fmt/format.h>
+
+#include <duckdb/function/partition_stats.hpp>
+#include <duckdb/storage/statistics/node_statistics.hpp>
+#include <mutex>
+
+#include "base/arrow_status.h"
+#include "engine/duckdb_types.h"
+#include "engine/statement_sources.h"
+#include "schema/arrow_types.h"
+
+namespace silt {
+namespace {
+
+using duckdb::FlatVector;
+using duckdb::idx_t;
+using duckdb::PhysicalType;
+using duckdb::Vector;
+using ArrayPtr = std::shared_ptr<arrow::Array>;
+
+// Rows that a thread takes at a time.
+constexpr int64_t kMorselRows = 1 << 15;
+
+struct ArrowSource {
+  static constexpr char kFunctionName[] = "silt_arrow_scan";
+
+  Schema schema;
+  bool truncate_nanoseconds = false;
+  // One of these two.
+  std::shared_ptr<arrow::Table> table;
+  std::shared_ptr<arrow::RecordBatchReader> reader;
+};
+
+Type Nullable(const Type& type) {
+  Schema fields = type.fields();
+  for (Field& field : fields)
+    field = {field.name, Nullable(field.type), !type.is(TypeKind::kMap) || field.name != "key"};
+  return type.is_nested() ? type.WithFields(std::move(fields)) : type;
+}
+
+// `array` in the one layout that ToArrow gives its type.
+ArrayPtr Normalize(ArrayPtr array, const Field& field, bool truncate_nanoseconds) {
+  if (array->type_id() == arrow::Type::RUN_END_ENCODED) {
+    static const arrow::Status kKernels = arrow::compute::Initialize();
+    array = Unwrap(arrow::compute::RunEndDecode(array)).make_array();
+  }
+  const std::shared_ptr<arrow::DataType> wanted = ToArrow(Nullable(field.type));
+  if (array->type()->Equals(wanted)) return array;
+  arrow::compute::CastOptions options = arrow::compute::CastOptions::Safe();
+  options.allow_time_truncate = truncate_nanoseconds;
+  arrow::Result<ArrayPtr> cast = arrow::compute::Cast(*array, wanted, options);
+  if (cast.ok()) return *std::move(cast);
+  const bool too_fine = cast.status().message().find("would lose data") != std::string::npos;
+  throw Error(
+      too_fine                    ? "DELTA_TIMESTAMP_PRECISION_LOSS"
+      : cast.status().IsInvalid() ? "CAST_OVERFLOW"
+                                  : "UNSUPPORTED_ARROWTYPE",
+      fmt::format("Column {} cannot be read as {}: {}", field.name, field.type.ToSql(),
+                  cast.status().message()),
+      too_fine
+          ? "Delta keeps microseconds. Set silt.truncateNanoseconds to true to drop what is finer."
+          : "");
+}
+
+// Keeps the Arrow memory that a vector's strings point into.
+class ArrowBuffer : public duckdb::VectorBuffer {
+ public:
+  explicit ArrowBuffer(std::shared_ptr<arrow::ArrayData> data)
+      : VectorBuffer(duckdb::VectorBufferType::OPAQUE_BUFFER), data_(std::move(data)) {}
+
+ private:
+  std::shared_ptr<arrow::ArrayData> data_;
+};
+
+template <typename To>
+void Fill(Vector& vector, idx_t count, const auto& value_at) {
+  To* out = FlatVector::GetData<To>(vector);
+  for (idx_t i = 0; i < count; ++i) out[i] = value_at(i);
+}
+
+void CopyRows(const arrow::Array& array, int64_t first, idx_t count, Vector& vector);
+
+void CopyList(const arrow::ListArray& list, int64_t first, idx_t count, Vector& vector) {
+  const int32_t* offsets = list.raw_value_offsets() + first;
+  Fill<duckdb::list_entry_t>(vector, count, [&](idx_t i) {
+    return duckdb::list_entry_t(offsets[i] - offsets[0], offsets[i + 1] - offsets[i]);
+  });
+  const idx_t elements = offsets[count] - offsets[0];
+  duckdb::ListVector::Reserve(vector, elements);
+  duckdb::ListVector::SetListSize(vector, elements);
+  CopyRows(*list.values(), offsets[0], elements, duckdb::ListVector::GetEntry(vector));
+}
+
+void CopyFixedWidth(const arrow::Array& array, int64_t first, idx_t count, Vector& vector) {
+  const int from_width = array.type()->byte_width();
+  const idx_t to_width = duckdb::GetTypeIdSize(vector.GetType().InternalType());
+  const uint8_t* values =
+      array.data()->GetValues<uint8_t>(1, (array.offset() + first) * from_width);
+  if (from_width == to_width) {
+    std::memcpy(FlatVector::GetData(vector), values, count * to_width);
+    return;
+  }
+  // A narrow decimal is the low end of Arrow's 128 bits.
+  const auto low_word = [&](idx_t i) { return duckdb::Load<int64_t>(values + i * from_width); };
+  to_width == 8   ? Fill<int64_t>(vector, count, low_word)
+  : to_width == 4 ? Fill<int32_t>(vector, count, low_word)
+                  : Fill<int16_t>(vector, count, low_word);
+}
+
+void CopyRows(const arrow::Array& array, int64_t first, idx_t count, Vector& vector) {
+  if (count == 0) return;
+  switch (array.type_id()) {
+    case arrow::Type::NA:
+      break;
+    case arrow::Type::BOOL:
+      Fill<bool>(vector, count, [&](idx_t i) {
+        return static_cast<const arrow::BooleanArray&>(array).Value(first + i);
+      });
+      break;
+    case arrow::Type::STRING:
+    case arrow::Type::BINARY:
+      Fill<duckdb::string_t>(vector, count, [&](idx_t i) {
+        const std::string_view text =
+            static_cast<const arrow::BinaryArray&>(array).GetView(first + i);
+        return duckdb::string_t(text.data(), text.size());
+      });
+      duckdb::StringVector::AddBuffer(vector, duckdb::make_buffer<ArrowBuffer>(array.data()));
+      break;
+    case arrow::Type::LIST:
+    case arrow::Type::MAP:
+      CopyList(static_cast<const arrow::ListArray&>(array), first, count, vector);
+      break;
+    case arrow::Type::STRUCT:
+      for (int i = 0; i < array.num_fields(); ++i) {
+        CopyRows(*static_cast<const arrow::StructArray&>(array).field(i), first, count,
+                 *duckdb::StructVector::GetEntries(vector)[i]);
+      }
+      break;
+    default:
+      CopyFixedWidth(array, first, count, vector);
+  }
+  if (array.null_count() == 0) return;
+  for (idx_t i = 0; i < count; ++i) {
+    // This also nulls a struct's fields, as DuckDB requires.
+    if (array.IsNull(first + i)) FlatVector::SetNull(vector, i, true);
+  }
+}
+
+struct BindData : duckdb::TableFunctionData {
+  std::shared_ptr<ArrowSource> source;
+};
+
+class ScanState : public duckdb::GlobalTableFunctionState {
+ public:
+  ScanState(ArrowSource& source, const duckdb::vector<duckdb::column_t>& columns)
+      : source(source),
+        columns(columns),
+        reader_(source.table ? std::make_shared<arrow::TableBatchReader>(source.table)
+                             : std::exchange(source.reader, nullptr)) {
+    if (!reader_) {
+      throw Error("UNSUPPORTED_FEATURE",
+                  "The statement reads an Arrow stream twice, but a stream can be read only once.",
+                  "Pass a table instead.");
+    }
+  }
+
+  idx_t MaxThreads() const override {
+    return source.table ? 1 + source.table->num_rows() / kMorselRows : MAX_THREADS;
+  }
+
+  // The next rows and their position among the morsels, or null at the end.
+  std::shared_ptr<arrow::RecordBatch> Take(idx_t& index) {
+    const std::lock_guard lock(mutex_);
+    while (!batch_ || taken_ >= batch_->num_rows()) {
+      if (done_) return nullptr;
+      batch_ = Unwrap(reader_->Next());
+      done_ = batch_ == nullptr;
+      taken_ = 0;
+    }
+    index = morsels_++;
+    return batch_->Slice(std::exchange(taken_, taken_ + kMorselRows), kMorselRows);
+  }
+
+  const ArrowSource& source;
+  const duckdb::vector<duckdb::column_t> columns;
+
+ private:
+  std::mutex mutex_;
+  const std::shared_ptr<arrow::RecordBatchReader> reader_;
+  std::shared_ptr<arrow::RecordBatch> batch_;
+  int64_t taken_ = 0;
+  idx_t morsels_ = 0;
+  bool done_ = false;
+};
+
+struct Morsel : duckdb::LocalTableFunctionState {
+  std::vector<ArrayPtr> columns;
+  int64_t rows = 0;
+  int64_t done = 0;
+  idx_t index = 0;
+};
+
+void Scan(duckdb::ClientContext& /*client*/, duckdb::TableFunctionInput& input,
+          duckdb::DataChunk& output) {
+  auto& scan = input.global_state->Cast<ScanState>();
+  auto& morsel = input.local_state->Cast<Morsel>();
+  if (morsel.done == morsel.rows) {
+    const std::shared_ptr<arrow::RecordBatch> batch = scan.Take(morsel.index);
+    if (!batch) return;
+    morsel.rows = batch->num_rows();
+    morsel.done = 0;
+    morsel.columns.clear();
+    for (const duckdb::column_t column : scan.columns) {
+      morsel.columns.push_back(duckdb::IsVirtualColumn(column)
+                                   ? std::make_shared<arrow::NullArray>(morsel.rows)
+                                   : Normalize(batch->column(static_cast<int>(column)),
+                                               scan.source.schema[column],
+                                               scan.source.truncate_nanoseconds));
+    }
+  }
+  const idx_t count = std::min<idx_t>(STANDARD_VECTOR_SIZE, morsel.rows - morsel.done);
+  for (size_t i = 0; i < morsel.columns.size(); ++i)
+    CopyRows(*morsel.columns[i], morsel.done, count, output.data[i]);
+  output.SetCardinality(count);
+  morsel.done += static_cast<int64_t>(count);
+}
+
+duckdb::unique_ptr<duckdb::FunctionData> Bind(duckdb::ClientContext& client,
+                                              duckdb::TableFunctionBindInput& input,
+                                              duckdb::vector<duckdb::LogicalType>& types,
+                                              duckdb::vector<std::string>& names) {
+  auto data = duckdb::make_uniq<BindData>();
+  data->source = StatementSources<ArrowSource>::Find(client, input.inputs[0].ToString());
+  for (const Field& field : data->source->schema) {
+    names.push_back(SourceColumnName(names.size()));
+    types.push_back(ToDuckDb(field.type));
+  }
+  return data;
+}
+
+std::string Add(duckdb::ClientContext& client, const Context& context, ArrowSource source) {
+  if (source.schema.empty()) throw Error("DELTA_EMPTY_DATA", "The Arrow data has no columns.");
+  source.truncate_nanoseconds = context.settings.GetBool("silt.truncateNanoseconds");
+  return StatementSources<ArrowSource>::Add(client,
+                                            std::make_shared<ArrowSource>(std::move(source)));
+}
+
+}  // namespace
+
+duckdb::TableFunction ArrowScanFunction() {
+  using duckdb::unique_ptr;
+  duckdb::TableFunction function(ArrowSource::kFunctionName, {duckdb::LogicalType::VARCHAR}, Scan,
+                                 Bind);
+  function.projection_pushdown = true;
+  function.init_global =
+      [](duckdb::ClientContext&,
+         duckdb::TableFunctionInitInput& input) -> unique_ptr<duckdb::GlobalTableFunctionState> {
+    return duckdb::make_uniq<ScanState>(*input.bind_data->Cast<BindData>().source,
+                                        input.column_ids);
+  };
+  function.init_local =
+      [](duckdb::ExecutionContext&, duckdb::TableFunctionInitInput&,
+         duckdb::GlobalTableFunctionState*) -> unique_ptr<duckdb::LocalTableFunctionState> {
+    return duckdb::make_uniq<Morsel>();
+  };
+  function.get_partition_data = [](duckdb::ClientContext&,
+                                   duckdb::TableFunctionGetPartitionInput& input) {
+    return duckdb::OperatorPartitionData(input.local_state->Cast<Morsel>().index);
+  };
+  function.cardinality = [](duckdb::ClientContext&, const duckdb::FunctionData* data) {
+    const std::shared_ptr<arrow::Table>& table = data->Cast<BindData>().source->table;
+    return table ? duckdb::make_uniq<duckdb::NodeStatistics>(table->num_rows(), table->num_rows())
+                 : nullptr;
+  };
+  return function;
+}
+
+std::string AddArrowSource(duckdb::ClientContext& client, const Context& context,
+                           std::shared_ptr<arrow::Table> table) {
+  return Add(client, context, {.schema = FromArrow(*table->schema()), .table = std::move(table)});
+}
+
+std::string AddArrowSource(duckdb::ClientContext& client, const Context& context,
+                           std::shared_ptr<arrow::RecordBatchReader> reader) {
+  return Add(client, context,
+             {.schema = FromArrow(*reader->schema()), .reader = std::move(reader)});
+}
+
+}  // namespace silt

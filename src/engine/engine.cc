@@ -1,0 +1,136 @@
+#include "engine/engine.h"
+
+#include <arrow/table.h>
+
+#include <duckdb.hpp>
+
+#include "base/arrow_status.h"
+#include "base/text.h"
+#include "engine/arrow_output.h"
+#include "engine/arrow_source.h"
+#include "engine/database.h"
+#include "engine/delta_scan.h"
+#include "engine/errors.h"
+#include "engine/sink_collector.h"
+#include "log/file_chunk.h"
+#include "schema/arrow_types.h"
+
+namespace silt {
+namespace {
+
+// ICU has no zone called "+08:00", but takes it after "GMT".
+std::string IcuZoneName(const TimeZone& zone) {
+  const std::string name = zone.name();
+  return name.starts_with('+') || name.starts_with('-') ? "GMT" + name : name;
+}
+
+}  // namespace
+
+struct EngineStatement::State {
+  State(const Context& context, std::shared_ptr<Database> database)
+      : context(context),
+        zone(SessionZone(context)),
+        database(std::move(database)),
+        connection(this->database->duckdb()) {
+    Run("SET TimeZone = '" + IcuZoneName(zone) + "'", nullptr);
+  }
+
+  duckdb::ClientContext& client() const { return *connection.context; }
+
+  void Run(const std::string& sql, QueryOutput* output) {
+    WithSiltErrors([&] {
+      for (auto& statement : connection.ExtractStatements(sql)) {
+        duckdb::ClientConfig::GetConfig(client()).get_result_collector =
+            output != nullptr ? CollectInto(*output) : nullptr;
+        Finish(*connection.PendingQuery(std::move(statement),
+                                        duckdb::QueryResultOutputType::FORCE_MATERIALIZED));
+      }
+    });
+  }
+
+  // Works on the query beside DuckDB's threads. When this returns or throws, none of them does.
+  void Finish(duckdb::PendingQueryResult& query) {
+    using duckdb::PendingExecutionResult;
+    while (!query.HasError()) {
+      if (context.progress.cancelled()) connection.Interrupt();
+      const PendingExecutionResult step = query.ExecuteTask();
+      if (duckdb::PendingQueryResult::IsResultReady(step)) break;
+      if (step == PendingExecutionResult::BLOCKED ||
+          step == PendingExecutionResult::NO_TASKS_AVAILABLE)
+        query.WaitForTask();
+    }
+    const duckdb::unique_ptr<duckdb::QueryResult> result =
+        query.HasError() ? nullptr : query.Execute();
+    context.progress.ThrowIfCancelled();
+    if (!result || result->HasError())
+      throw TranslateError(result ? result->GetErrorObject() : query.GetErrorObject());
+  }
+
+  const Context context;
+  const TimeZone zone;
+  const std::shared_ptr<Database> database;
+  duckdb::Connection connection;
+};
+
+Engine::Engine() = default;
+Engine::~Engine() = default;
+
+std::shared_ptr<Database> Engine::Start(const Context& context) {
+  const std::lock_guard lock(mutex_);
+  if (!database_ || !database_->Serves(context))
+    database_ = WithSiltErrors([&] { return std::make_shared<Database>(context); });
+  return database_;
+}
+
+void Engine::Scan(const Context& context, ScanRequest request, BatchSink& sink, RowOrder order) {
+  Schema schema = request.snapshot->schema();
+  if (request.with_file_id) schema.push_back({"_file_id", TypeKind::kLong});
+  if (request.with_row_index) schema.push_back({"_row_index", TypeKind::kLong});
+  EngineStatement statement(context, *this);
+  const std::string scan = AddDeltaScan(statement.state_->client(), context, std::move(request),
+                                        /*reports_progress=*/false);
+  statement.Stream("SELECT * FROM " + scan, schema, sink, order);
+}
+
+EngineStatement::EngineStatement(const Context& context, Engine& engine)
+    : state_(std::make_unique<State>(context, engine.Start(context))) {}
+
+EngineStatement::~EngineStatement() = default;
+
+std::string EngineStatement::AddScan(ScanRequest request) {
+  return AddDeltaScan(state_->client(), state_->context, std::move(request),
+                      /*reports_progress=*/true);
+}
+
+std::string EngineStatement::AddArrow(std::shared_ptr<arrow::Table> table) {
+  return AddArrowSource(state_->client(), state_->context, std::move(table));
+}
+
+std::string EngineStatement::AddArrow(std::shared_ptr<arrow::RecordBatchReader> reader) {
+  return AddArrowSource(state_->client(), state_->context, std::move(reader));
+}
+
+std::shared_ptr<arrow::Table> EngineStatement::Collect(const std::string& sql,
+                                                       const Schema& schema) {
+  QueryOutput output{schema, ToArrow(schema, state_->zone.name()), RowOrder::kPreserved};
+  state_->Run(sql, &output);
+  arrow::RecordBatchVector batches;
+  for (auto& [run, batch] : output.batches) batches.push_back(std::move(batch));
+  return Unwrap(batches.empty() ? arrow::Table::MakeEmpty(output.layout)
+                                : arrow::Table::FromRecordBatches(output.layout, batches));
+}
+
+int64_t EngineStatement::Stream(const std::string& sql, const Schema& schema, BatchSink& sink,
+                                RowOrder order) {
+  QueryOutput output{schema, ToCompactArrow(schema, state_->zone.name()), order, &sink};
+  state_->Run(sql, &output);
+  return output.rows;
+}
+
+void EngineStatement::Execute(const std::string& sql) { state_->Run(sql, nullptr); }
+
+std::vector<ScanReport> EngineStatement::ScanReports() const {
+  return DeltaScanReports(state_->client());
+}
+
+}  // namespace silt

@@ -1,0 +1,148 @@
+#include "log/file_set.h"
+
+#include <arrow/api.h>
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+#include <numeric>
+
+#include "log/file_chunk.h"
+#include "log/table_properties.h"
+#include "schema/arrow_types.h"
+
+namespace silt {
+namespace {
+
+void ForEachRun(const Context& context, const std::vector<FileSet::Run>& runs, const auto& body) {
+  context.pool.ParallelFor(runs.size(), [&](size_t i) { body(runs[i], *runs[i].part->chunk); });
+}
+
+int64_t SizeAt(const arrow::Array* sizes, int64_t row) {
+  return sizes != nullptr && sizes->IsValid(row)
+             ? static_cast<const arrow::Int64Array*>(sizes)->Value(row)
+             : 0;
+}
+
+}  // namespace
+
+std::vector<uint32_t> FileSet::Part::LiveRows() const {
+  std::vector<uint32_t> rows;
+  rows.reserve(live_count);
+  for (uint32_t row = 0; row < chunk->rows(); ++row) {
+    if (IsLive(row)) rows.push_back(row);
+  }
+  return rows;
+}
+
+FileSet::FileSet(std::vector<Part> parts) : parts_(std::move(parts)) {
+  int64_t next_id = 0;
+  for (Part& part : parts_) {
+    part.first_id = static_cast<FileId>(next_id);
+    next_id += part.chunk->rows();
+    count_ += part.live_count;
+  }
+  if (next_id > std::numeric_limits<FileId>::max()) {
+    throw Error("DELTA_LOG_TOO_LARGE",
+                "Silt cannot hold a table with more than 4 billion file actions.");
+  }
+}
+
+FileSelection FileSet::All() const {
+  FileSelection files;
+  files.reserve(count_);
+  for (const Part& part : parts_) {
+    for (const uint32_t row : part.LiveRows()) files.push_back(part.first_id + row);
+  }
+  return files;
+}
+
+std::vector<FileSet::Run> FileSet::Runs(std::span<const FileId> files) const {
+  std::vector<Run> runs;
+  for (auto next = files.begin(); next != files.end();) {
+    const Part& part = *std::prev(std::ranges::upper_bound(parts_, *next, {}, &Part::first_id));
+    const auto end = std::lower_bound(next + 1, files.end(), part.first_id + part.chunk->rows());
+    Run& run = runs.emplace_back(&part, std::vector<uint32_t>(next, end), next - files.begin());
+    for (uint32_t& row : run.rows) row -= part.first_id;
+    next = end;
+  }
+  return runs;
+}
+
+std::vector<AddFile> FileSet::Materialize(const Context& context, std::span<const FileId> files,
+                                          StatsDetail detail) const {
+  std::vector<AddFile> result(files.size());
+  ForEachRun(context, Runs(files), [&](const Run& run, const FileChunk& chunk) {
+    const AddColumns columns = chunk.ColumnsWithoutStats();
+    for (size_t i = 0; i < run.rows.size(); ++i)
+      result[run.position + i] = AddFileAt(columns, run.rows[i]);
+    if (detail == StatsDetail::kWithoutStats) return;
+    chunk.VisitStats(
+        run.rows, [&](size_t i, std::string_view json) { result[run.position + i].stats = json; });
+  });
+  return result;
+}
+
+std::vector<int64_t> FileSet::Sizes(const Context& context, std::span<const FileId> files) const {
+  std::vector<int64_t> sizes(files.size());
+  ForEachRun(context, Runs(files), [&](const Run& run, const FileChunk& chunk) {
+    const arrow::Array* column = chunk.Column(kAddSize).get();
+    for (size_t i = 0; i < run.rows.size(); ++i)
+      sizes[run.position + i] = SizeAt(column, run.rows[i]);
+  });
+  return sizes;
+}
+
+std::shared_ptr<arrow::Table> FileSet::PartitionValues(const Context& context,
+                                                       const Metadata& metadata,
+                                                       std::span<const FileId> files) const {
+  Schema schema = metadata.PartitionSchema();
+  const std::vector<Run> runs = Runs(files);
+  const TimeZone zone = SessionZone(context);
+  arrow::ArrayVector columns;
+  for (Field& field : schema) {
+    field.nullable = true;
+    const std::string name = PhysicalName(field, TableProperties(metadata).column_mapping());
+    std::vector<Value> values(files.size());
+    ForEachRun(context, runs, [&](const Run& run, const FileChunk& chunk) {
+      const ScalarColumnPtr column = chunk.PartitionColumn(name, field.type, zone);
+      for (size_t i = 0; i < run.rows.size(); ++i)
+        values[run.position + i] = column->Get(run.rows[i]);
+    });
+    columns.push_back(ToArrowArray(values, field.type));
+  }
+  return arrow::Table::Make(ToArrow(schema), columns, std::ssize(files));
+}
+
+int64_t FileSet::TotalBytes(const Context& context) const {
+  std::atomic<int64_t> total = 0;
+  context.pool.ParallelFor(parts_.size(), [&](size_t i) {
+    const arrow::Array* sizes = parts_[i].chunk->Column(kAddSize).get();
+    uint64_t bytes = 0;
+    for (int64_t row = 0; row < parts_[i].chunk->rows(); ++row)
+      bytes += parts_[i].IsLive(row) ? SizeAt(sizes, row) : 0;
+    total += static_cast<int64_t>(bytes);
+  });
+  return total;
+}
+
+std::optional<int64_t> FileSet::CountRows(const Context& context,
+                                          std::span<const FileId> files) const {
+  std::atomic<int64_t> total = 0;
+  std::atomic<bool> known = true;
+  ForEachRun(context, Runs(files), [&](const Run& run, const FileChunk& chunk) {
+    const ScalarColumnPtr records = chunk.Stats(context, std::array{NumRecordsLeaf()})[0];
+    const arrow::Array* vectors = chunk.Column(kAddDeletionVector).get();
+    uint64_t rows = 0;
+    for (const uint32_t row : run.rows) {
+      const auto vector = DeletionVectorAt(vectors, row);
+      const int64_t deleted = vector ? vector->cardinality : 0;
+      if (records->known()[row] == 0 || records->integers()[row] < deleted) known = false;
+      rows += static_cast<uint64_t>(records->integers()[row]) - deleted;
+    }
+    total += static_cast<int64_t>(rows);
+  });
+  return known ? std::optional(total.load()) : std::nullopt;
+}
+
+}  // namespace silt

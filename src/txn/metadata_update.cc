@@ -1,0 +1,110 @@
+#include "txn/metadata_update.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/datetime.h"
+#include "base/text.h"
+#include "base/uuid.h"
+#include "log/table_features.h"
+#include "log/table_properties.h"
+#include "txn/row_tracking.h"
+
+namespace silt {
+namespace {
+
+void CheckFields(const Schema& fields, bool mapped) {
+  std::unordered_set<std::string> names;
+  for (const Field& field : fields) {
+    const std::string name = QuoteIdentifier(field.name);
+    if (!names.insert(ToLower(field.name)).second) {
+      throw Error("DELTA_DUPLICATE_COLUMNS_FOUND",
+                  fmt::format("The column {} occurs more than once.", name),
+                  "Names do not depend on case.");
+    }
+    if (!mapped && field.name.find_first_of(" ,;{}()\n\t=") != std::string::npos) {
+      throw Error(
+          "DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES",
+          fmt::format(
+              "The column name {} has white space or one of the characters ,;{{}}()= in it.", name),
+          "Rename it, or set the table property delta.columnMapping.mode to 'name'.");
+    }
+    if (field.type.is_interval()) {
+      throw Error("DELTA_UNSUPPORTED_DATA_TYPES",
+                  fmt::format("The column {} is an interval, which Delta cannot store.", name));
+    }
+    CheckFields(field.type.fields(), mapped);
+  }
+}
+
+void CheckPartitioning(Metadata& metadata) {
+  const Schema fields = metadata.PartitionSchema();
+  metadata.partition_columns = FieldNames(fields);
+  CheckFields(fields, /*mapped=*/true);
+  for (const Field& field : fields) {
+    if (field.type.is_nested() || field.type.is(TypeKind::kVariant) ||
+        field.type.is(TypeKind::kVoid)) {
+      throw Error("DELTA_INVALID_PARTITION_COLUMN_TYPE",
+                  fmt::format("A table cannot be partitioned by {}, which is {}.", field.name,
+                              field.type.ToSql()));
+    }
+  }
+  if (!fields.empty() && fields.size() == metadata.schema.size()) {
+    throw Error("DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION",
+                "A table cannot be partitioned by all of its columns.");
+  }
+}
+
+void MapColumns(const Metadata* old, Metadata& metadata) {
+  using enum ColumnMappingMode;
+  const ColumnMappingMode mode = TableProperties(metadata).column_mapping();
+  const ColumnMappingMode old_mode = old != nullptr ? TableProperties(*old).column_mapping() : mode;
+  if (mode != old_mode && (old_mode != kNone || mode != kName)) {
+    throw Error("DELTA_UNSUPPORTED_COLUMN_MAPPING_MODE_CHANGE",
+                "A table's delta.columnMapping.mode can change only from 'none' to 'name'.");
+  }
+  if (mode == kNone) return;
+  constexpr char kMaxId[] = "delta.columnMapping.maxColumnId";
+  int64_t max_id = std::max(TableProperties(metadata).GetInt(kMaxId),
+                            old != nullptr ? TableProperties(*old).GetInt(kMaxId) : 0);
+  metadata.schema = AssignColumnMapping(metadata.schema, max_id, /*keep_names=*/old_mode == kNone);
+  metadata.configuration[kMaxId] = std::to_string(max_id);
+}
+
+void CheckChangeFeedNames(const Schema& schema) {
+  for (const char* name : {"_change_type", "_commit_version", "_commit_timestamp"}) {
+    if (FindField(schema, name)) {
+      throw Error(
+          "DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS",
+          fmt::format("A table with a change data feed cannot have a column named {}.", name));
+    }
+  }
+}
+
+}  // namespace
+
+void PrepareMetadata(const Context& context, const Snapshot* previous, Metadata& metadata) {
+  const Metadata* old = previous != nullptr ? &previous->metadata() : nullptr;
+  if (old == nullptr)
+    metadata.configuration.merge(ValidateProperties(context.settings.DefaultTableProperties()));
+  if (metadata.id.empty()) metadata.id = old != nullptr ? old->id : RandomUuid();
+  if (!metadata.created_time)
+    metadata.created_time = old != nullptr ? old->created_time : NowMillis();
+  if (metadata.schema.empty())
+    throw Error("DELTA_EMPTY_DATA", "A table needs at least one column.");
+
+  const TableProperties properties(metadata);
+  CheckFields(metadata.schema, properties.column_mapping() != ColumnMappingMode::kNone);
+  CheckPartitioning(metadata);
+  properties.CheckStatsColumns();
+  if (properties.IsOn("delta.enableChangeDataFeed")) CheckChangeFeedNames(metadata.schema);
+  MapColumns(old, metadata);
+  if (properties.IsOn("delta.enableRowTracking") &&
+      !(old != nullptr && IsActive(previous->protocol(), *old, "rowTracking"))) {
+    EnableRowTracking(context, previous, metadata);
+  }
+}
+
+}  // namespace silt
