@@ -146,6 +146,8 @@ void ParseAction(std::string_view kind, element body, AddFile& scratch, ActionVi
     visitor.OnAdd(scratch);
   } else if (kind == "remove") {
     visitor.OnRemove(ParseRemove(body));
+  } else if (kind == "cdc") {
+    visitor.OnChangeFile(Optional<std::string>(body, "path").value_or(""));
   } else if (kind == "protocol") {
     table.protocol = ParseProtocol(body);
   } else if (kind == "metaData") {

@@ -20,8 +20,13 @@ void WriteJson(const StringPairs& pairs, JsonWriter& json) {
 // Writes the fields of one object, and leaves out those that are unset.
 class Fields {
  public:
-  explicit Fields(JsonWriter& json) : json_(json) { json_.BeginObject(); }
-  ~Fields() { json_.EndObject(); }
+  explicit Fields(JsonWriter& json, bool with_braces = true)
+      : json_(json), with_braces_(with_braces) {
+    if (with_braces_) json_.BeginObject();
+  }
+  ~Fields() {
+    if (with_braces_) json_.EndObject();
+  }
 
   template <typename T>
   Fields& operator()(std::string_view key, const T& value) {
@@ -35,6 +40,7 @@ class Fields {
 
  private:
   JsonWriter& json_;
+  const bool with_braces_;
 };
 
 void WriteSharedFields(const auto& file, Fields& fields, JsonWriter& json) {
@@ -77,12 +83,8 @@ void WriteJson(const DomainMetadata& domain, JsonWriter& json) {
 }
 
 void WriteJson(const CommitInfo& info, JsonWriter& json) {
-  Fields fields(json);
-  fields("inCommitTimestamp", info.in_commit_timestamp)("timestamp", info.timestamp);
-  fields("operation", info.operation)("operationParameters", info.operation_parameters);
-  fields("readVersion", info.read_version)("isolationLevel", info.isolation_level);
-  fields("isBlindAppend", info.is_blind_append)("operationMetrics", info.operation_metrics);
-  fields("userMetadata", info.user_metadata)("engineInfo", info.engine_info)("txnId", info.txn_id);
+  WriteFields(info, json.BeginObject());
+  json.EndObject();
 }
 
 void AppendLine(std::string_view kind, const auto& action, std::string& out) {
@@ -114,6 +116,24 @@ void WriteJson(const Metadata& metadata, JsonWriter& json) {
   fields("schemaString", schema)("createdTime", metadata.created_time);
   json.Key("partitionColumns").StringArray(metadata.partition_columns);
   json.Key("configuration").StringMap(metadata.configuration);
+}
+
+std::string ToJson(const Metadata& metadata) {
+  std::string text;
+  JsonWriter json(text);
+  WriteJson(metadata, json);
+  return text;
+}
+
+void WriteFields(const CommitInfo& info, JsonWriter& json) {
+  Fields fields(json, /*with_braces=*/false);
+  fields("inCommitTimestamp", info.in_commit_timestamp)("timestamp", info.timestamp);
+  fields("userId", info.user_id)("userName", info.user_name)("clusterId", info.cluster_id);
+  fields("job", info.job)("notebook", info.notebook);
+  fields("operation", info.operation)("operationParameters", info.operation_parameters);
+  fields("readVersion", info.read_version)("isolationLevel", info.isolation_level);
+  fields("isBlindAppend", info.is_blind_append)("operationMetrics", info.operation_metrics);
+  fields("userMetadata", info.user_metadata)("engineInfo", info.engine_info)("txnId", info.txn_id);
 }
 
 std::string ToJsonLines(const TableActions& actions) {

@@ -30,10 +30,6 @@ constexpr const char* kIsolationNames[] = {"Serializable", "WriteSerializable",
                                            "SnapshotIsolation"};
 constexpr char kRunAgain[] = "Nothing was changed. Run the statement again.";
 
-std::string JsonOf(const Metadata& metadata) {
-  return ToJsonLines(TableActions{.metadata = metadata});
-}
-
 // Records when in-commit timestamps began. That is a fact about the log, whatever new metadata
 // says.
 void RecordEnablement(const Snapshot* base, std::optional<int64_t> timestamp,
@@ -243,7 +239,7 @@ SnapshotPtr Transaction::Revalidate(SnapshotPtr base) {
                 fmt::format("Another writer created the table at {} first.", table_.location()),
                 kRunAgain);
   if (!latest || latest->protocol() != base->protocol() ||
-      JsonOf(latest->metadata()) != JsonOf(base->metadata())) {
+      ToJson(latest->metadata()) != ToJson(base->metadata())) {
     throw Error(
         "DELTA_METADATA_CHANGED",
         fmt::format("The table at {} was dropped, replaced or altered while this statement ran.",

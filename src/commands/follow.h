@@ -1,0 +1,58 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/context.h"
+#include "engine/engine.h"
+#include "log/table.h"
+
+namespace silt {
+
+// How far a table has been followed.
+struct FollowPosition {
+  // Empty until the table has been seen.
+  std::string table_id;
+  // The next commit to read, and how many of its added files are done.
+  Version version = 0;
+  int64_t files_done = 0;
+
+  std::string ToString() const;
+  // Throws DELTA_INVALID_SOURCE_OFFSET_FORMAT.
+  static FollowPosition Parse(std::string_view text);
+};
+
+// Reads the rows that commits add to a table, in order. Used by one thread at a time.
+class CommitFollower {
+ public:
+  struct Rows {
+    Version version;
+    // In the schema of that version.
+    std::shared_ptr<arrow::Table> rows;
+  };
+
+  // Unless `skip_change_commits`, a commit that removes or changes rows is an error.
+  CommitFollower(FollowPosition start, bool skip_change_commits)
+      : position_(std::move(start)), skip_change_commits_(skip_change_commits) {}
+
+  // The rows of the next few files of one commit, or nothing when there are no more for now. If it
+  // throws, no rows have been passed over.
+  std::optional<Rows> Next(const Context& context, Engine& engine, Table& table);
+  // Just after the rows returned so far.
+  const FollowPosition& position() const { return position_; }
+
+ private:
+  void LoadCommit(const Context& context, Table& table);
+
+  FollowPosition position_;
+  const bool skip_change_commits_;
+  // The protocol and metadata as of the last commit loaded, and the new files of the one at
+  // `position_`, once it is.
+  TableActions table_actions_;
+  std::optional<std::vector<AddFile>> files_;
+};
+
+}  // namespace silt
