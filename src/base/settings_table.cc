@@ -74,8 +74,7 @@ constexpr SettingSpec kSettings[] = {
     {DELTA_SETTING("optimize.batchSize"), kBytes, "",
      "OPTIMIZE commits after rewriting this many bytes. Unset: 64 GiB."},
     {DELTA_SETTING("optimize.repartition.enabled"), kBoolean, "false",
-     "Whether OPTIMIZE rebuilds the row groups that are not full, instead of copying the large "
-     "ones."},
+     "Whether OPTIMIZE encodes all rows anew into full row groups, instead of copying pages."},
     {DELTA_SETTING("optimize.zorder.checkStatsCollection.enabled"), kBoolean, "true",
      "Whether ZORDER BY refuses a column without statistics."},
     {DELTA_SETTING("optimize.clustering.mergeStrategy.minCubeSize.threshold"), kBytes,

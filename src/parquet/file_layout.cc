@@ -5,6 +5,7 @@
 #include <parquet/schema.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
 #include "schema/column_mapping.h"
@@ -227,6 +228,12 @@ FileLayout::FileLayout(const Schema& schema, const ParquetOptions& options,
                 "A table needs a column that is neither a partition column nor VOID.");
   }
   descriptor_->Init(GroupNode::Make("schema", Repetition::REQUIRED, ToParquet(columns_, leaves_)));
+}
+
+std::vector<size_t> FileLayout::AllLeaves() const {
+  std::vector<size_t> indices(leaves_.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 }  // namespace silt

@@ -79,6 +79,7 @@ class FileLayout {
   const ParquetOptions& options() const { return options_; }
   const std::vector<LayoutNode>& columns() const { return columns_; }
   const std::vector<LeafColumn>& leaves() const { return leaves_; }
+  std::vector<size_t> AllLeaves() const;
   const parquet::SchemaDescriptor& descriptor() const { return *descriptor_; }
 
  private:

@@ -32,6 +32,14 @@ struct LeafSlice {
 // The same rows of every leaf of a layout.
 using LeafBlock = std::vector<LeafSlice>;
 
+// A block of this many ordinary rows stays in the second-level cache.
+inline constexpr int64_t kCachedBlockRows = 2 << 10;
+
+// Rows per block, given the size of one: `most`, unless they are very wide.
+inline int64_t BlockRows(int64_t row_bytes, int64_t most) {
+  return std::clamp<int64_t>((16 << 20) / row_bytes, 1, most);
+}
+
 // Reusable memory behind a LeafSlice.
 struct LeafBuffer {
   Bytes def;

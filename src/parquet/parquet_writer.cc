@@ -67,15 +67,11 @@ void Describe(const EncodedChunk& chunk, int64_t offset,
 }  // namespace
 
 EncodedRowGroup EncodeRowGroup(const FileLayout& layout, const arrow::RecordBatchVector& batches) {
-  constexpr int64_t kBlockRows = 4096;
   Shredder shredder(layout);
-  RowGroupEncoder encoder(layout);
+  RowGroupEncoder encoder(layout, {});
   for (const auto& batch : batches) {
-    for (int64_t offset = 0; offset < batch->num_rows(); offset += kBlockRows) {
-      const int64_t rows = std::min(kBlockRows, batch->num_rows() - offset);
-      LeafBlock block = shredder.Shred(batch->column_data(), offset, rows);
-      encoder.Take(block, rows);
-    }
+    shredder.ForEachBlock(*batch, kCachedBlockRows,
+                          [&](LeafBlock block, int64_t) { encoder.Take(block, block[0].rows); });
   }
   return std::move(encoder).Finish();
 }

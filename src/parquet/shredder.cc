@@ -315,6 +315,14 @@ const LeafBlock& Shredder::Shred(const arrow::ArrayDataVector& columns, int64_t 
   return block_;
 }
 
+void Shredder::ForEachBlock(const arrow::RecordBatch& batch, int64_t most_rows,
+                            const std::function<void(const LeafBlock&, int64_t)>& consume) {
+  const int64_t step = BlockRows(EstimateRowBytes(batch), most_rows);
+  for (int64_t offset = 0; offset < batch.num_rows(); offset += step) {
+    consume(Shred(batch.column_data(), offset, std::min(step, batch.num_rows() - offset)), offset);
+  }
+}
+
 int64_t Shredder::EstimateRowBytes(const arrow::RecordBatch& batch) {
   const int64_t rows = std::min<int64_t>(batch.num_rows(), 64);
   Shred(batch.column_data(), 0, rows);

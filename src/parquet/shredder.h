@@ -2,6 +2,8 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
+
 #include "parquet/leaf.h"
 
 namespace silt {
@@ -17,6 +19,10 @@ class Shredder {
   // and lasts until the next call. Throws DELTA_NOT_NULL_CONSTRAINT_VIOLATED, or an error for a
   // value that Delta cannot hold.
   const LeafBlock& Shred(const arrow::ArrayDataVector& columns, int64_t offset, int64_t rows);
+
+  // Calls consume(block, offset) for the rows of `batch`, at most `most_rows` at a time.
+  void ForEachBlock(const arrow::RecordBatch& batch, int64_t most_rows,
+                    const std::function<void(const LeafBlock&, int64_t)>& consume);
 
   // What a row takes in memory, judged by the first few. It invalidates the last block.
   int64_t EstimateRowBytes(const arrow::RecordBatch& batch);

@@ -3,8 +3,6 @@
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 
-#include <numeric>
-
 #include "parquet/column_decoder.h"
 
 namespace silt {
@@ -131,8 +129,7 @@ class ColumnMerger {
 }  // namespace
 
 EncodedRowGroup MergeRowGroups(const FileLayout& layout, std::span<const SourceRowGroup> inputs) {
-  std::vector<size_t> leaves(layout.leaves().size());
-  std::iota(leaves.begin(), leaves.end(), 0);
+  const std::vector<size_t> leaves = layout.AllLeaves();
   EncodedRowGroup merged;
   std::vector<Buffers> bytes;
   for (const SourceRowGroup& input : inputs) {
@@ -161,6 +158,7 @@ void DecodeRowGroup(const FileLayout& layout, const SourceRowGroup& input,
         .Start(input.source->columns[leaf], input.chunks[leaf].codec, chunk);
   }
   LeafBlock block(leaves.size());
+  block_rows = BlockRows(std::max<int64_t>(1, input.uncompressed_size / input.rows), block_rows);
   NamingDamage(input, [&] {
     for (int64_t rows = input.rows; rows > 0; rows -= block_rows) {
       for (size_t i = 0; i < block.size(); ++i)

@@ -7,13 +7,6 @@ constexpr size_t kMaxWaitingTurns = 4;
 
 }  // namespace
 
-SizeLimits SizeLimits::ForRowGroups() const {
-  const int64_t groups_per_file = (rows - 1) / kRowGroupRows + 1;
-  // Sizes are known only after the fact, so a file is made of several groups that each overshoot.
-  return {rows == kNone ? kRowGroupRows : rows / groups_per_file,
-          std::min(kRowGroupBytes, bytes / 4), value_bytes / 4};
-}
-
 void FileSeries::Append(size_t turn, std::vector<EncodedRowGroup> groups) {
   std::unique_lock lock(mutex_);
   waiting_.emplace(turn, std::move(groups));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <condition_variable>
-#include <limits>
+
 #include <map>
 #include <mutex>
 #include <vector>
@@ -9,21 +9,6 @@
 #include "write/data_files.h"
 
 namespace silt {
-
-// Limits on a file or a row group.
-struct SizeLimits {
-  static constexpr int64_t kNone = std::numeric_limits<int64_t>::max();
-
-  int64_t rows = kNone;
-  int64_t bytes = kNone;
-  int64_t value_bytes = kNone;
-
-  bool Allow(int64_t other_rows, int64_t other_bytes, int64_t other_value_bytes) const {
-    return other_rows <= rows && other_bytes <= bytes && other_value_bytes <= value_bytes;
-  }
-  // Row groups that fill files of this size well.
-  SizeLimits ForRowGroups() const;
-};
 
 // Row groups of one partition on their way into files. It starts another file where the next row
 // group would take one past the limits. Thread-safe, and no thread waits for another's writing

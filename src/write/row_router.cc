@@ -14,21 +14,6 @@ constexpr size_t kLongRun = kScatterRows / 4;
 
 }  // namespace
 
-int64_t BlockRows(int64_t row_bytes, int64_t most) {
-  return std::clamp<int64_t>((8 << 20) / row_bytes, 1, most);
-}
-
-size_t FillRowGroup(RowGroupEncoder& encoder, LeafBlock& block, size_t rows,
-                    const SizeLimits& limits) {
-  rows = std::min<size_t>(rows, limits.rows - encoder.rows());
-  encoder.Take(block, rows);
-  return rows;
-}
-
-bool IsFull(const RowGroupEncoder& encoder, const SizeLimits& limits) {
-  return !limits.Allow(encoder.rows() + 1, encoder.encoded_size(), encoder.value_bytes());
-}
-
 RowRouter::Lane::Lane(RowRouter& router) : router_(router) {}
 
 void RowRouter::Lane::Append(Slot& slot, LeafBlock block) {
@@ -78,15 +63,16 @@ void RowRouter::Fill(Slot& slot, const Lane& lane, LeafBlock& block, size_t rows
   while (rows > 0) {
     Group group = Borrow(slot, lane, long_run);
     try {
-      if (!group.encoder) group.encoder = std::make_unique<RowGroupEncoder>(files_.layout());
-      rows -= FillRowGroup(*group.encoder, block, rows, limits_);
+      if (!group.encoder)
+        group.encoder = std::make_unique<RowGroupEncoder>(files_.layout(), limits_);
+      rows -= group.encoder->Take(block, rows);
     } catch (...) {
       GiveBack(slot, {});
       throw;
     }
     const int64_t memory = group.encoder->memory();
     held_bytes_ += memory - std::exchange(group.memory, memory);
-    if (IsFull(*group.encoder, limits_)) {
+    if (group.encoder->full()) {
       GiveBack(slot, {});
       Retire(slot, group);
     } else {
@@ -121,7 +107,7 @@ void RowRouter::GiveBack(Slot& slot, Group group) {
 }
 
 void RowRouter::Retire(Slot& slot, Group& group) {
-  const bool large = IsFull(*group.encoder, limits_) || group.encoder->rows() >= limits_.rows / 2;
+  const bool large = group.encoder->full() || group.encoder->rows() >= limits_.rows / 2;
   EncodedRowGroup encoded = std::move(*group.encoder).Finish();
   group.encoder.reset();
   held_bytes_ -= group.memory;

@@ -15,8 +15,10 @@ namespace silt {
 // enough to stay in the cache.
 inline constexpr int64_t kScatterRows = 16 << 10;
 
-// Rows per block, given the size of one: `most`, unless they are very wide.
-int64_t BlockRows(int64_t row_bytes, int64_t most);
+// With many slots, long enough runs matter more than the cache.
+inline int64_t ScatterRows(size_t slots) {
+  return std::clamp<int64_t>(128 * slots, kScatterRows, 60 << 10);
+}
 
 // Gathers rows into row groups for many destinations at once: a table's partitions, or the tiles of
 // a layout. Rows are encoded as they arrive, so they wait compressed. When memory runs out, the
@@ -95,10 +97,5 @@ class RowRouter {
   std::deque<Slot> slots_;
   MemoryReservation reservation_;
 };
-
-// Moves as many of `rows` rows from `block` to `encoder` as `limits` allow. Returns how many.
-size_t FillRowGroup(RowGroupEncoder& encoder, LeafBlock& block, size_t rows,
-                    const SizeLimits& limits);
-bool IsFull(const RowGroupEncoder& encoder, const SizeLimits& limits);
 
 }  // namespace silt

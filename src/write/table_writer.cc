@@ -11,10 +11,7 @@
 namespace silt {
 namespace {
 
-using Batches = std::vector<std::shared_ptr<arrow::RecordBatch>>;
-
-// Without a scatter, a block should fit the second-level cache.
-constexpr int64_t kUnscatteredRows = 2 << 10;
+using Batches = arrow::RecordBatchVector;
 
 SizeLimits FileLimits(const Settings& settings, const Metadata& metadata,
                       const TableWriteOptions& options) {
@@ -30,15 +27,6 @@ SizeLimits FileLimits(const Settings& settings, const Metadata& metadata,
     limits.bytes = settings.GetInt("silt.write.maxFileSize");
   }
   return limits;
-}
-
-void ForEachBlock(Shredder& shredder, const arrow::RecordBatch& batch, int64_t most_rows,
-                  auto consume) {
-  const int64_t step = BlockRows(shredder.EstimateRowBytes(batch), most_rows);
-  for (int64_t offset = 0; offset < batch.num_rows(); offset += step) {
-    consume(shredder.Shred(batch.column_data(), offset, std::min(step, batch.num_rows() - offset)),
-            offset);
-  }
 }
 
 }  // namespace
@@ -75,7 +63,7 @@ class TableWriter::State {
   Partition& PartitionFor(const StringPairs& values);
   void Accept(const arrow::RecordBatch& batch);
   std::function<void()> TaskFor(Batches batches);
-  std::vector<EncodedRowGroup> Encode(const Batches& batches) const;
+
   void Route(const Batches& batches);
 
   const Context context_;
@@ -106,16 +94,18 @@ class TableWriter::State::RoutingLane final : public Lane {
     state_.Accept(*batch);
     if (!partitioner_) {
       RowRouter::Slot& slot = state_.PartitionFor({}).slot;
-      return ForEachBlock(shredder_, *batch, kUnscatteredRows,
-                          [&](const LeafBlock& block, int64_t) { lane_.Append(slot, block); });
+      return shredder_.ForEachBlock(*batch, kCachedBlockRows, [&](const LeafBlock& block, int64_t) {
+        lane_.Append(slot, block);
+      });
     }
-    ForEachBlock(shredder_, *batch, kScatterRows, [&](const LeafBlock& block, int64_t offset) {
-      partitioner_->Classify(*batch, offset, block[0].rows);
-      std::vector<RowRouter::Slot*> slots;
-      for (const StringPairs& values : partitioner_->partitions())
-        slots.push_back(&state_.PartitionFor(values).slot);
-      lane_.Scatter(block, partitioner_->keys(), slots);
-    });
+    shredder_.ForEachBlock(*batch, ScatterRows(partitioner_->partitions().size()),
+                           [&](const LeafBlock& block, int64_t offset) {
+                             partitioner_->Classify(*batch, offset, block[0].rows);
+                             std::vector<RowRouter::Slot*> slots;
+                             for (const StringPairs& values : partitioner_->partitions())
+                               slots.push_back(&state_.PartitionFor(values).slot);
+                             lane_.Scatter(block, partitioner_->keys(), slots);
+                           });
   }
 
   // The router holds the rows, so there is nothing to hand over.
@@ -177,26 +167,8 @@ std::function<void()> TableWriter::State::TaskFor(Batches batches) {
   if (partitioned()) return [this, batches = std::move(batches)] { Route(batches); };
   FileSeries& series = PartitionFor({}).series;
   return [this, &series, turn = series.TakeTurn(), batches = std::move(batches)] {
-    series.Append(turn, Encode(batches));
+    series.Append(turn, EncodeBatches(files_.layout(), group_limits_, batches));
   };
-}
-
-std::vector<EncodedRowGroup> TableWriter::State::Encode(const Batches& batches) const {
-  std::vector<EncodedRowGroup> groups;
-  Shredder shredder(files_.layout());
-  std::optional<RowGroupEncoder> encoder(files_.layout());
-  for (const auto& batch : batches) {
-    ForEachBlock(shredder, *batch, kUnscatteredRows, [&](LeafBlock block, int64_t) {
-      context_.progress.ThrowIfCancelled();
-      if (encoder->rows() > 0 && IsFull(*encoder, group_limits_)) {
-        groups.push_back(std::move(*encoder).Finish());
-        encoder.emplace(files_.layout());
-      }
-      encoder->Take(block, block[0].rows);
-    });
-  }
-  groups.push_back(std::move(*encoder).Finish());
-  return groups;
 }
 
 void TableWriter::State::Route(const Batches& batches) {

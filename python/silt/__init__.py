@@ -1,0 +1,9 @@
+"""Silt: a native Delta Lake engine. Databricks SQL in, well laid out Delta tables out."""
+
+from silt import _native
+from silt._error import Error
+from silt._result import Result
+from silt._session import Session, connect
+
+__version__: str = _native.version
+__all__ = ["Error", "Result", "Session", "connect"]

@@ -1,0 +1,78 @@
+import os
+from collections.abc import Mapping, Sequence
+
+from silt import _native
+from silt._error import Error
+from silt._result import Result
+
+
+def _as_text(values: Mapping[str, object] | None) -> dict[str, str]:
+    return {
+        key: str(value).lower() if isinstance(value, bool) else str(value)
+        for key, value in (values or {}).items()
+    }
+
+
+class Session:
+    """Settings, temporary views and open tables. Make one with `connect`.
+
+    It is thread-safe, but runs one statement at a time. Other Python threads run meanwhile.
+    """
+
+    __module__ = "silt"
+
+    def __init__(self, native: _native.Session) -> None:
+        self._native = native
+
+    def sql(
+        self,
+        statement: str,
+        *,
+        tables: Mapping[str, object] | None = None,
+        args: Mapping[str, object] | None = None,
+    ) -> Result:
+        """Runs one statement to completion.
+
+        `tables` gives names to Arrow data: pyarrow, Polars or pandas tables, or anything else with
+        `__arrow_c_stream__`. `args` are the values of `:name` markers, and are never parsed as SQL.
+        """
+        return Result(self._native.sql(statement, dict(tables or {}), dict(args or {})))
+
+    def write(
+        self,
+        table: str,
+        data: object,
+        *,
+        mode: str = "append",
+        partition_by: str | Sequence[str] | None = None,
+        replace_where: str | None = None,
+        options: Mapping[str, object] | None = None,
+    ) -> Result:
+        """Writes Arrow data to a table, by column name, in one commit. Creates it if need be.
+
+        `table` is a name or delta.`path`. `mode` is "append", "overwrite", "error" or "ignore".
+        `options` are Delta's writer options, such as mergeSchema and optimizeWrite.
+        """
+        native_mode = _native.WriteMode.__members__.get(mode.lower())
+        if native_mode is None:
+            raise Error(
+                "INVALID_SAVE_MODE",
+                f"There is no write mode {mode!r}.",
+                "Use append, overwrite, error or ignore.",
+            )
+        columns = [partition_by] if isinstance(partition_by, str) else list(partition_by or ())
+        return Result(
+            self._native.write(table, data, native_mode, columns, replace_where, _as_text(options))
+        )
+
+    def cancel(self) -> None:
+        """Makes the statement that another thread is running fail with OPERATION_CANCELED."""
+        self._native.cancel()
+
+
+def connect(
+    warehouse: str | os.PathLike[str] = "silt-warehouse",
+    settings: Mapping[str, object] | None = None,
+) -> Session:
+    """Opens a session. Named tables live under `warehouse`, which is made with the first one."""
+    return Session(_native.Session(os.fspath(warehouse), _as_text(settings)))

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+#include <nanobind/nanobind.h>
+
+#include <memory>
+
+// Between Python objects and Arrow. Every function here needs the GIL.
+namespace silt::python {
+
+// From anything with __arrow_c_stream__ or __arrow_c_array__.
+std::shared_ptr<arrow::RecordBatchReader> ImportData(nanobind::handle data);
+nanobind::capsule ExportStream(const std::shared_ptr<arrow::Table>& table);
+
+// The value of a statement's parameter.
+std::shared_ptr<arrow::Scalar> ToScalar(nanobind::handle value);
+
+// A list of tuples, for a table in the layout of a Result.
+nanobind::list ToRows(const arrow::Table& table);
+
+}  // namespace silt::python

@@ -1,0 +1,103 @@
+#include <arrow/table.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <sstream>
+
+#include "convert.h"
+#include "silt/format.h"
+#include "silt/session.h"
+
+namespace silt::python {
+namespace {
+
+namespace nb = nanobind;
+using Strings = std::map<std::string, std::string>;
+
+void RaiseInPython(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // A message may quote bytes that are not UTF-8.
+    const auto text = [](std::string_view bytes) {
+      return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+    };
+    const nb::object type = nb::module_::import_("silt._error").attr("Error");
+    const auto& at = error.position();
+    const nb::object position = at ? nb::object(nb::make_tuple(at->line, at->column)) : nb::none();
+    PyErr_SetObject(
+        type.ptr(),
+        type(error.error_class(), text(error.message()), text(error.hint()), position).ptr());
+  }
+}
+
+Result Sql(Session& session, const std::string& statement, const nb::dict& tables,
+           const nb::dict& parameters) {
+  StatementInputs inputs;
+  for (const auto [name, data] : tables)
+    inputs.tables[nb::cast<std::string>(name)] = ImportData(data);
+  for (const auto [name, value] : parameters)
+    inputs.parameters[nb::cast<std::string>(name)] = ToScalar(value);
+  const nb::gil_scoped_release unlocked;
+  return session.Sql(statement, inputs);
+}
+
+Result Write(Session& session, const std::string& table, nb::handle data, WriteMode mode,
+             std::vector<std::string> partition_by, std::optional<std::string> replace_where,
+             Strings options) {
+  auto reader = ImportData(data);
+  const nb::gil_scoped_release unlocked;
+  return session.Write(
+      table, std::move(reader),
+      {mode, std::move(partition_by), std::move(replace_where), std::move(options)});
+}
+
+void BindResult(nb::module_& module) {
+  nb::class_<Result>(module, "Result")
+      .def_prop_ro("columns", [](const Result& result) { return result.table->ColumnNames(); })
+      .def_prop_ro("num_rows", [](const Result& result) { return result.table->num_rows(); })
+      .def_ro("types", &Result::types)
+      .def_ro("notices", &Result::notices)
+      .def("rows", [](const Result& result) { return ToRows(*result.table); })
+      .def("stream", [](const Result& result) { return ExportStream(result.table); })
+      .def("head_as_text", [](Result result, int64_t rows) {
+        result.table = result.table->Slice(0, rows);
+        std::ostringstream text;
+        PrintResult(result, OutputFormat::kTable, text);
+        return text.str();
+      });
+}
+
+void BindSession(nb::module_& module) {
+  nb::enum_<WriteMode>(module, "WriteMode")
+      .value("append", WriteMode::kAppend)
+      .value("overwrite", WriteMode::kOverwrite)
+      .value("error", WriteMode::kErrorIfExists)
+      .value("errorifexists", WriteMode::kErrorIfExists)
+      .value("ignore", WriteMode::kIgnore);
+  nb::class_<Session>(module, "Session")
+      .def("__init__",
+           [](Session* self, std::string warehouse, Strings settings) {
+             new (self) Session({std::move(warehouse), std::move(settings)});
+           })
+      .def("sql", Sql)
+      .def("write", Write, nb::arg("table"), nb::arg("data").none(), nb::arg("mode"),
+           nb::arg("partition_by"), nb::arg("replace_where").none(), nb::arg("options"))
+      .def("cancel", &Session::Cancel, nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace
+}  // namespace silt::python
+
+NB_MODULE(_native, module) {
+  // A session in a global variable outlives the module, and that is no leak.
+  nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator(silt::python::RaiseInPython);
+  module.attr("version") = silt::LibraryVersion();
+  silt::python::BindResult(module);
+  silt::python::BindSession(module);
+}

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/engine.h"
+#include "layout/bin_packing.h"
+#include "log/table.h"
+#include "schema/value.h"
+#include "txn/transaction.h"
+
+namespace silt {
+
+// The files of `snapshot` by their parsed partition values, which may be spelled in several ways.
+std::map<std::string, FileSelection> GroupByPartition(const Context& context,
+                                                      const Snapshot& snapshot,
+                                                      std::span<const FileId> files);
+// The key of a file's partition in that map.
+std::string PartitionKey(const Metadata& metadata, const AddFile& file);
+
+// What an OPTIMIZE, explicit or automatic, is to do.
+struct RewriteGoal {
+  enum class Kind { kCompact, kZOrder, kCluster };
+
+  Kind kind = Kind::kCompact;
+  std::vector<ColumnPath> columns;
+  int64_t min_file_size = 0;
+  int64_t max_file_size = 0;
+  bool full = false;
+  // For every file written.
+  StringPairs tags;
+  // For the commit.
+  Properties parameters;
+};
+
+struct RewriteOutcome {
+  std::vector<AddFile> added;
+  std::vector<AddFile> removed;
+  int64_t partitions = 0;
+  int64_t bins = 0;
+  int64_t commits = 0;
+};
+
+// Plans, rewrites and commits. `partitions` are files of `snapshot`.
+RewriteOutcome RunRewrite(const Context& context, Engine& engine, Table& table,
+                          const SnapshotPtr& snapshot, const std::vector<FileSelection>& partitions,
+                          const RewriteGoal& goal);
+
+// The clustered cube that a file belongs to.
+std::optional<std::string_view> CubeOf(const AddFile& file);
+
+}  // namespace silt

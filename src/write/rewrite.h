@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "base/batch_sink.h"
+#include "layout/tiling.h"
+#include "write/data_files.h"
+#include "write/spill_file.h"
+
+// The work of OPTIMIZE on one bin: the same rows in other files.
+
+namespace silt {
+
+// The live rows of some files of one partition, as row groups whose pages Silt can work on.
+class RewriteInput {
+ public:
+  // Feeds the sink the live rows of the files at these indices, under the table's logical schema.
+  using Scan = std::function<void(std::span<const size_t>, BatchSink&)>;
+
+  // Files with deletion vectors, or that ReadRowGroups declines, go through `scan` into a spill
+  // file. The others are only opened.
+  RewriteInput(const Context& context, const FileLayout& layout,
+               const std::shared_ptr<Store>& store, std::span<const AddFile> files,
+               const Scan& scan);
+
+  const std::vector<SourceRowGroup>& groups() const { return groups_; }
+
+ private:
+  SpillFile spill_;
+  std::vector<SourceRowGroup> groups_;
+};
+
+// Writes the rows as one file, or none if there are none. Large row groups are copied and small
+// ones merged, unless all are to be encoded anew. `prototype` gives partition values and tags.
+std::vector<AddFile> Compact(const Context& context, DataFiles& files, const AddFile& prototype,
+                             std::span<const SourceRowGroup> groups, bool encode_anew);
+
+struct Arrangement {
+  // Leaves of the layout, in no array or map.
+  std::vector<size_t> leaves;
+  TilingMethod method = TilingMethod::kTiles;
+  size_t file_count = 1;
+};
+
+// Writes the rows as files of even row count, each a narrow range of the arrangement's columns. It
+// reads those columns once to sample them, and then everything once to scatter it.
+std::vector<AddFile> Arrange(const Context& context, DataFiles& files, const AddFile& prototype,
+                             std::span<const SourceRowGroup> groups,
+                             const Arrangement& arrangement);
+
+}  // namespace silt

@@ -1,0 +1,76 @@
+#include <arrow/record_batch.h>
+
+#include "parquet/shredder.h"
+#include "storage/uri.h"
+#include "write/rewrite.h"
+
+namespace silt {
+namespace {
+
+// Encodes scanned rows into a spill file.
+class Stage final : public BatchSink {
+ public:
+  Stage(const FileLayout& layout, SpillFile& spill, std::vector<SourceRowGroup>& groups)
+      : layout_(layout), spill_(spill), groups_(groups) {}
+
+  std::unique_ptr<Lane> OpenLane() override { return std::make_unique<StagingLane>(*this); }
+
+ private:
+  class StagingLane final : public Lane {
+   public:
+    explicit StagingLane(Stage& stage)
+        : shredder_(stage.layout_),
+          cutter_(stage.layout_, SizeLimits().ForRowGroups(),
+                  std::bind_front(&Stage::Keep, &stage)) {}
+
+    void Push(std::shared_ptr<arrow::RecordBatch> batch) override {
+      shredder_.ForEachBlock(*batch, kCachedBlockRows,
+                             [&](const LeafBlock& block, int64_t) { cutter_.Append(block); });
+    }
+    void Close() override { cutter_.Flush(); }
+
+   private:
+    Shredder shredder_;
+    RowGroupCutter cutter_;
+  };
+
+  void Keep(const EncodedRowGroup& group) {
+    SourceRowGroup spilled = spill_.Open(spill_.Write(group));
+    const std::lock_guard lock(mutex_);
+    groups_.push_back(std::move(spilled));
+  }
+
+  const FileLayout& layout_;
+  SpillFile& spill_;
+  std::mutex mutex_;
+  std::vector<SourceRowGroup>& groups_;
+};
+
+}  // namespace
+
+RewriteInput::RewriteInput(const Context& context, const FileLayout& layout,
+                           const std::shared_ptr<Store>& store, std::span<const AddFile> files,
+                           const Scan& scan)
+    : spill_(layout, SpillDirectory(context.settings)) {
+  std::vector<std::optional<std::vector<SourceRowGroup>>> opened(files.size());
+  context.pool.ParallelFor(files.size(), [&](size_t i) {
+    context.progress.ThrowIfCancelled();
+    if (files[i].deletion_vector) return;
+    const StoredFile file = ResolvePath(store, files[i].path);
+    opened[i] =
+        ReadRowGroups(layout, file.location(), [file] { return file.store->Open(file.key); });
+  });
+  std::vector<size_t> declined;
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (opened[i]) {
+      std::ranges::move(*opened[i], std::back_inserter(groups_));
+    } else {
+      declined.push_back(i);
+    }
+  }
+  if (declined.empty()) return;
+  Stage stage(layout, spill_, groups_);
+  scan(declined, stage);
+}
+
+}  // namespace silt
