@@ -16,6 +16,9 @@ add_library(DuckDB::duckdb SHARED IMPORTED)
 set_target_properties(DuckDB::duckdb PROPERTIES IMPORTED_LOCATION ${DUCKDB_LIBRARY})
 target_include_directories(DuckDB::duckdb INTERFACE
   ${DUCKDB_SOURCE_DIR}/src/include
+  ${DUCKDB_SOURCE_DIR}/extension/parquet/include
+  ${DUCKDB_SOURCE_DIR}/third_party/fastpforlib
+  ${DUCKDB_SOURCE_DIR}/third_party/parquet
   ${DUCKDB_SOURCE_DIR}/third_party/concurrentqueue)
 
 # What every folder compiles and links with. DuckDB is left out: only src/engine may see it.

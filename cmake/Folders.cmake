@@ -16,6 +16,9 @@ target_precompile_headers(silt_headers_light PRIVATE ${std_headers} <arrow/api.h
 target_precompile_headers(silt_headers_arrow PRIVATE ${arrow_headers})
 target_precompile_headers(silt_headers_duckdb PRIVATE ${duckdb_headers})
 target_link_libraries(silt_headers_duckdb PUBLIC DuckDB::duckdb)
+# DuckDB's own Thrift must be found before the one that comes with Arrow.
+target_include_directories(silt_headers_duckdb SYSTEM BEFORE PUBLIC
+  ${DUCKDB_SOURCE_DIR}/third_party/thrift)
 # The "light" folders run once per statement, not per row, and compile much faster at -O1.
 target_compile_options(silt_headers_light PUBLIC $<$<CONFIG:Release>:-O1>)
 

@@ -33,7 +33,7 @@ unpack_duckdb_headers() {
   rm -rf "$DEPS/duckdb" && mkdir "$DEPS/duckdb"
   pip_quietly download --no-deps --dest "$DEPS/duckdb" -r "$ROOT/env/duckdb-source.txt"
   tar -xzf "$DEPS"/duckdb/*.tar.gz -C "$DEPS/duckdb" --strip-components 3 --wildcards \
-    '*/external/duckdb/*.hpp' '*/external/duckdb/*.h'
+    '*/external/duckdb/*.hpp' '*/external/duckdb/*.h' '*/external/duckdb/*.tcc'
   rm "$DEPS"/duckdb/*.tar.gz
 }
 

@@ -28,6 +28,8 @@ Database::Database(const Context& context) : limits_(Limits::Of(context)) {
 
   duckdb::DatabaseInstance& instance = *duckdb_->instance;
   instance.GetFileSystem().RegisterSubSystem(MakeStoreFileSystem());
+  // A binary column stays binary, whatever else a footer says of it.
+  instance.config.SetOptionByName("enable_geoparquet_conversion", false);
   duckdb::ExtensionLoader loader(instance, "silt");
   loader.RegisterFunction(DeltaScanFunction(instance));
   loader.RegisterFunction(ArrowScanFunction());

@@ -18,6 +18,7 @@
 #include "engine/errors.h"
 #include "engine/file_mapping.h"
 #include "engine/filter_translation.h"
+#include "engine/parquet_quirks.h"
 #include "engine/statement_sources.h"
 #include "engine/store_file_system.h"
 #include "log/deletion_vector.h"
@@ -264,6 +265,7 @@ class DeltaFileReader : public duckdb::MultiFileReader {
       reader.deletion_filter = duckdb::make_uniq<DeletedRowsFilter>(
           DeletionVector(source.snapshot().store(), *file.action.deletion_vector));
     }
+    CorrectFileSchema(reader);
     // The mapping refers to elements of this, and adds the row index to it.
     reader.columns.reserve(reader.columns.size() + 1);
     FileColumns columns = table_columns;
@@ -287,6 +289,16 @@ class DeltaFileReader : public duckdb::MultiFileReader {
                                       state.file_list, data.reader_bind, data.virtual_columns);
     RebindCasts(reader_data);
     return result;
+  }
+
+  void FinalizeChunk(ClientContext& client, const duckdb::MultiFileBindData& data,
+                     duckdb::BaseFileReader& reader, const duckdb::MultiFileReaderData& reader_data,
+                     duckdb::DataChunk& input, duckdb::DataChunk& output,
+                     duckdb::ExpressionExecutor& executor,
+                     duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) override {
+    MultiFileReader::FinalizeChunk(client, data, reader, reader_data, input, output, executor,
+                                   state);
+    RefuseLegacyDates(reader, output);
   }
 
  private:

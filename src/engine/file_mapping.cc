@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "engine/duckdb_types.h"
+#include "engine/variant_unshredding.h"
 #include "silt/error.h"
 
 namespace silt {
@@ -35,7 +36,7 @@ bool IsReadableAs(const duckdb::LogicalType& stored, const Type& type) {
     case kStruct:
       return stored.id() == Id::STRUCT;
     case kVariant:
-      return stored.id() == Id::STRUCT || stored.id() == Id::VARIANT;
+      return stored.id() == Id::STRUCT;
     case kString:
     case kBinary:
       return stored.InternalType() == duckdb::PhysicalType::VARCHAR;
@@ -118,12 +119,21 @@ class Mapper {
   const std::string& file_;
 };
 
+// No function means DuckDB's own cast.
+duckdb::BoundCastInfo BindStructCast(duckdb::BindCastInput& /*input*/,
+                                     const duckdb::LogicalType& from,
+                                     const duckdb::LogicalType& to) {
+  return IsShreddedVariant(from) && to == ToDuckDb(TypeKind::kVariant) ? UnshredVariants : nullptr;
+}
+
 duckdb::CastFunctionSet& FileCasts() {
   static duckdb::CastFunctionSet* const kCasts = [] {
     auto* casts = new duckdb::CastFunctionSet();
     // The bytes are the same. DuckDB's own casts between these two would escape them.
     casts->RegisterCastFunction(Id::BLOB, Id::VARCHAR, duckdb::DefaultCasts::ReinterpretCast);
     casts->RegisterCastFunction(Id::VARCHAR, Id::BLOB, duckdb::DefaultCasts::ReinterpretCast);
+    const auto any_struct = duckdb::LogicalType::STRUCT({{"any", duckdb::LogicalType::ANY}});
+    casts->RegisterCastFunction(any_struct, any_struct, BindStructCast);
     return casts;
   }();
   return *kCasts;

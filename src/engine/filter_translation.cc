@@ -268,7 +268,7 @@ class Translator {
       return Predicate::Compare(column.path, kGreaterOrEqual, domain.At(point));
     };
     // Where clocks go back, local time is in order only to within a day.
-    const Int128 margin = utc_ ? 0 : 2 * domain.day();
+    const Int128 margin = utc_ ? 0 : domain.day();
     return margin == 0
                ? from(high)
                : Predicate::Or({from(high + margin),

@@ -211,7 +211,9 @@ Metadata ParseMetadata(const object& json) {
     metadata.format_options = ParseProperties(*format, "options");
   }
   try {
-    metadata.schema = ParseSchemaJson(Optional<std::string>(json, "schemaString").value_or(""));
+    const std::optional<std::string> schema = Optional<std::string>(json, "schemaString");
+    if (!schema) throw Error("DELTA_SCHEMA_NOT_SET", "The table's metaData action has no schema.");
+    metadata.schema = ParseSchemaJson(*schema);
   } catch (const Error& error) {
     metadata.schema_error = error;
   }

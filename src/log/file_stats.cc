@@ -212,7 +212,9 @@ std::shared_ptr<arrow::Array> ParseStats(const arrow::StringArray& json, const T
   StatsParser parser(std::move(leaves));
   for (int64_t row = 0; row < json.length(); ++row) parser.Parse(json.GetView(row), row, columns);
   const ScalarColumn* next = columns.data();
-  return Assemble(type, json.length(), next);
+  const std::shared_ptr<arrow::ArrayData> stats = Assemble(type, json.length(), next)->data();
+  return arrow::MakeArray(
+      arrow::ArrayData::Make(stats->type, stats->length, {json.null_bitmap()}, stats->child_data));
 }
 
 }  // namespace silt

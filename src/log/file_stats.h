@@ -57,7 +57,7 @@ std::optional<int64_t> FindJsonInteger(std::string_view json, const std::string&
 
 // The type of a checkpoint's stats_parsed column for this table.
 Type ParsedStatsType(const Metadata& metadata);
-// Statistics in JSON, or nulls, as a struct array of that type.
+// Statistics in JSON, or nulls, as a struct array of that type. `json` is no slice.
 std::shared_ptr<arrow::Array> ParseStats(const arrow::StringArray& json, const Type& type);
 
 }  // namespace silt

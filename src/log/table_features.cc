@@ -174,8 +174,9 @@ int TakeRequestedVersion(Metadata& metadata, const std::string& property) {
 
 bool IsWidening(const Type& from, const Type& to) {
   using enum TypeKind;
-  if (from.is_integral() && to.is(kDecimal))
-    return to.precision() - to.scale() >= (from.is(kLong) ? 20 : 10);
+  // The preview of the feature allowed any decimal that is wide enough.
+  const int digits = from.is(kByte) ? 3 : from.is(kShort) ? 5 : from.is(kInteger) ? 10 : 19;
+  if (from.is_integral() && to.is(kDecimal)) return to.precision() - to.scale() >= digits;
   if (from.is_integral())
     return to.is_integral() ? to.kind() >= from.kind() : to.is(kDouble) && !from.is(kLong);
   if (from.is(kDecimal) && to.is(kDecimal))

@@ -20,6 +20,15 @@ Comparison Mirror(Comparison comparison) {
   }
 }
 
+Predicate Predicate::Not(Predicate term) {
+  using enum Comparison;
+  if (term.kind != Kind::kCompare) return {.kind = Kind::kNot, .children = {std::move(term)}};
+  constexpr Comparison kOpposites[] = {kNotEqual, kEqual,       kGreaterOrEqual,
+                                       kGreater,  kLessOrEqual, kLess};
+  term.comparison = kOpposites[static_cast<int>(term.comparison)];
+  return term;
+}
+
 Predicate Predicate::Compare(ColumnPath column, Comparison comparison, Value value) {
   if (silt::IsNull(value)) return Constant({});
   return {Kind::kCompare, std::move(column), comparison, {std::move(value)}};

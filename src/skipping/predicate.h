@@ -30,9 +30,7 @@ struct Predicate {
   static Predicate Or(std::vector<Predicate> terms) {
     return {.kind = Kind::kOr, .children = std::move(terms)};
   }
-  static Predicate Not(Predicate term) {
-    return {.kind = Kind::kNot, .children = {std::move(term)}};
-  }
+  static Predicate Not(Predicate term);
   static Predicate Compare(ColumnPath column, Comparison comparison, Value value);
   // column <=> value
   static Predicate NullSafeEqual(ColumnPath column, Value value);

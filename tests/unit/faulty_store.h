@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+
+#include "storage/store.h"
+
+namespace silt {
+
+// A store that calls `hook` before and after each call to another, so that a test can fail it.
+class FaultyStore : public Store {
+ public:
+  struct Call {
+    std::string_view name;
+    std::string_view key;
+    bool done;
+  };
+  using Hook = std::function<void(const Call&)>;
+
+  FaultyStore(std::shared_ptr<Store> inner, Hook hook)
+      : inner_(std::move(inner)), hook_(std::move(hook)) {}
+
+  // What PutIfAbsent answers when the hook throws after the file has landed.
+  PutOutcome answer_when_reply_is_lost = PutOutcome::kUnknown;
+
+  const std::string& location() const override { return inner_->location(); }
+  std::shared_ptr<arrow::io::RandomAccessFile> Open(const std::string& key) override {
+    Before("Open", key);
+    return inner_->Open(key);
+  }
+  std::optional<FileContents> Read(const std::string& key) override {
+    Before("Read", key);
+    return inner_->Read(key);
+  }
+  std::optional<FileInfo> Stat(const std::string& key) override {
+    Before("Stat", key);
+    return inner_->Stat(key);
+  }
+  std::vector<FileInfo> List(const std::string& folder, std::string_view first,
+                             ListDetail detail) override {
+    Before("List", folder);
+    return inner_->List(folder, first, detail);
+  }
+  std::unique_ptr<WritableFile> Create(const std::string& key, CreateMode mode) override {
+    Before("Create", key);
+    return inner_->Create(key, mode);
+  }
+  PutOutcome PutIfAbsent(const std::string& key, std::string_view bytes,
+                         Durability durability) override {
+    Before("PutIfAbsent", key);
+    const PutOutcome outcome = inner_->PutIfAbsent(key, bytes, durability);
+    try {
+      hook_({"PutIfAbsent", key, true});
+    } catch (const std::exception&) {
+      return answer_when_reply_is_lost;
+    }
+    return outcome;
+  }
+  void Put(const std::string& key, std::string_view bytes) override {
+    Before("Put", key);
+    inner_->Put(key, bytes);
+    hook_({"Put", key, true});
+  }
+  void SyncNames(std::span<const std::string> keys) override {
+    Before("SyncNames", "");
+    inner_->SyncNames(keys);
+  }
+  bool Delete(const std::string& key) override {
+    Before("Delete", key);
+    return inner_->Delete(key);
+  }
+
+ private:
+  void Before(std::string_view name, std::string_view key) const { hook_({name, key, false}); }
+
+  const std::shared_ptr<Store> inner_;
+  const Hook hook_;
+};
+
+}  // namespace silt
