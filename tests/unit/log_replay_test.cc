@@ -31,7 +31,10 @@ struct Model {
       tombstones.insert(FileKey(file));
     }
     for (const AddFile& file : commit.adds) {
-      (live[FileKey(file)] = file).data_change = false;
+      AddFile& kept = live[FileKey(file)] = file;
+      kept.data_change = false;
+      // Statistics that went through a struct come back in another spelling.
+      kept.stats = std::to_string(file.NumRecords().value_or(-1));
       tombstones.erase(FileKey(file));
     }
     for (const auto& [name, transaction] : commit.transactions) apps[name] = transaction.version;
