@@ -1,0 +1,1 @@
+"""Times Silt beside its peers. Run it with `./dev bench`."""
