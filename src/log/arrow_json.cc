@@ -20,7 +20,6 @@ void WriteFloating(auto number, JsonWriter& json) {
   std::isfinite(number) ? json.Raw(fmt::format("{}", number)) : json.Null();
 }
 
-// INT96 columns are read as milliseconds. They hold instants, though Arrow gives them no zone.
 void WriteTimestamp(const arrow::TimestampArray& array, int64_t row, JsonWriter& json) {
   const auto& type = static_cast<const arrow::TimestampType&>(*array.type());
   const bool millis = type.unit() == arrow::TimeUnit::MILLI;
@@ -29,7 +28,7 @@ void WriteTimestamp(const arrow::TimestampArray& array, int64_t row, JsonWriter&
   if (millis && __builtin_mul_overflow(micros, 1000, &micros)) {
     json.Null();
   } else {
-    json.String(FormatIsoTimestamp(micros, 3) + (millis || !type.timezone().empty() ? "Z" : ""));
+    json.String(FormatIsoTimestamp(micros, 3) + (type.timezone().empty() ? "" : "Z"));
   }
 }
 
@@ -37,7 +36,7 @@ void WriteString(std::string_view text, JsonWriter& json) {
   IsValidUtf8(text) ? json.String(text) : json.Null();
 }
 
-void WriteList(const auto& list, int64_t row, JsonWriter& json) {
+void WriteList(const arrow::ListArray& list, int64_t row, JsonWriter& json) {
   json.BeginArray();
   for (int64_t i = list.value_offset(row); i < list.value_offset(row + 1); ++i)
     WriteElement(*list.values(), i, json);
@@ -105,15 +104,9 @@ void WriteElement(const arrow::Array& array, int64_t row, JsonWriter& json) {
       return WriteMap(static_cast<const arrow::MapArray&>(array), row, json);
     case Id::LIST:
       return WriteList(static_cast<const arrow::ListArray&>(array), row, json);
-    case Id::LARGE_LIST:
-      return WriteList(static_cast<const arrow::LargeListArray&>(array), row, json);
     case Id::STRING:
     case Id::BINARY:
       return WriteString(static_cast<const arrow::BinaryArray&>(array).GetView(row), json);
-    case Id::LARGE_STRING:
-      return WriteString(static_cast<const arrow::LargeStringArray&>(array).GetView(row), json);
-    case Id::STRING_VIEW:
-      return WriteString(static_cast<const arrow::StringViewArray&>(array).GetView(row), json);
     case Id::FLOAT:
       return WriteFloating(static_cast<const arrow::FloatArray&>(array).Value(row), json);
     case Id::DOUBLE:

@@ -13,7 +13,6 @@ namespace silt {
 namespace {
 
 using FilePtr = std::shared_ptr<const CheckpointFile>;
-using RowGroup = std::pair<FilePtr, int>;
 
 class TopFileBuilder : public LogDeltaBuilder {
  public:
@@ -22,20 +21,36 @@ class TopFileBuilder : public LogDeltaBuilder {
   CheckpointActions checkpoint;
 };
 
-std::vector<RowGroup> RowGroupsWith(const std::vector<FilePtr>& files, const ColumnPath& path) {
-  std::vector<RowGroup> groups;
-  for (const FilePtr& file : files) {
-    for (int group = 0; group < file->row_groups(); ++group) {
-      if (file->Rows(group) > 0 && file->MayHaveValues(group, path))
-        groups.emplace_back(file, group);
+// Some rows of one file that may hold one kind of action.
+struct Slice {
+  FilePtr file;
+  RowRange range;
+  std::string action;
+
+  // Narrows the range to the first and the last of those actions. Returns whether there are any.
+  bool Narrow() {
+    const std::optional<std::vector<uint32_t>> rows = file->RowsWith(range, action);
+    if (rows && !rows->empty())
+      range = {range.group, range.first + rows->front(), rows->back() - rows->front() + 1};
+    return !rows || !rows->empty();
+  }
+};
+
+std::vector<Slice> SlicesWith(const std::vector<FilePtr>& files,
+                              std::span<const std::string> actions) {
+  std::vector<Slice> slices;
+  for (const std::string& action : actions) {
+    for (const FilePtr& file : files) {
+      for (const RowRange& range : file->RangesWith({action}))
+        slices.push_back({file, range, action});
     }
   }
-  return groups;
+  return slices;
 }
 
-std::shared_ptr<arrow::Array> ReadAs(const CheckpointFile& file, int group, const ColumnPath& path,
-                                     const Type& type) {
-  const std::shared_ptr<arrow::Array> array = file.Read(group, path);
+std::shared_ptr<arrow::Array> ReadAs(const CheckpointFile& file, RowRange range,
+                                     const ColumnPath& path, const Type& type) {
+  const std::shared_ptr<arrow::Array> array = file.Read(range, path);
   try {
     return ConformLogColumn(array, ToArrow(type));
   } catch (const Error&) {
@@ -44,35 +59,18 @@ std::shared_ptr<arrow::Array> ReadAs(const CheckpointFile& file, int group, cons
   }
 }
 
-// The actions of one kind in a row group, as JSON lines.
-std::string ReadAsJson(const CheckpointFile& file, int group, const std::string& kind) {
-  const std::shared_ptr<arrow::Array> actions = file.Read(group, {kind});
+std::string ReadAsJsonLines(Slice slice) {
   std::string lines;
-  for (int64_t row = 0, left = actions->length() - actions->null_count(); left > 0; ++row) {
+  if (!slice.Narrow()) return lines;
+  const std::shared_ptr<arrow::Array> actions = slice.file->Read(slice.range, {slice.action});
+  for (int64_t row = 0; row < actions->length(); ++row) {
     if (actions->IsNull(row)) continue;
     JsonWriter json(lines);
-    WriteElement(*actions, row, json.BeginObject().Key(kind));
+    WriteElement(*actions, row, json.BeginObject().Key(slice.action));
     json.EndObject();
     lines += '\n';
-    --left;
   }
   return lines;
-}
-
-void ReadTableActions(ThreadPool& pool, const std::vector<FilePtr>& files,
-                      std::span<const std::string> kinds, TopFileBuilder& builder) {
-  std::vector<std::pair<RowGroup, std::string>> tasks;
-  for (const std::string& kind : kinds) {
-    for (RowGroup& group : RowGroupsWith(files, {kind})) tasks.emplace_back(std::move(group), kind);
-  }
-  std::vector<std::string> lines(tasks.size());
-  pool.ParallelFor(tasks.size(), [&](size_t i) {
-    lines[i] = ReadAsJson(*tasks[i].first.first, tasks[i].first.second, tasks[i].second);
-  });
-  for (size_t i = 0; i < tasks.size(); ++i) {
-    if (!lines[i].empty())
-      ParseActions(lines[i], tasks[i].first.first->stored().location(), builder);
-  }
 }
 
 std::vector<FilePtr> OpenAll(ThreadPool& pool, const std::vector<StoredFile>& stored) {
@@ -85,7 +83,7 @@ std::vector<FilePtr> OpenAll(ThreadPool& pool, const std::vector<StoredFile>& st
 // Reads actions of these kinds from a checkpoint's own files, and returns those that are Parquet.
 std::vector<FilePtr> ReadTopFiles(ThreadPool& pool, const std::shared_ptr<Store>& store,
                                   const std::vector<std::string>& keys,
-                                  std::span<const std::string> kinds, TopFileBuilder& builder) {
+                                  std::span<const std::string> actions, TopFileBuilder& builder) {
   if (keys[0].ends_with(".json")) {
     ParseActions(ReadLogFile(*store, keys[0]).bytes, store->LocationOf(keys[0]), builder);
     return {};
@@ -93,7 +91,12 @@ std::vector<FilePtr> ReadTopFiles(ThreadPool& pool, const std::shared_ptr<Store>
   std::vector<StoredFile> stored;
   for (const std::string& key : keys) stored.push_back({store, key});
   std::vector<FilePtr> files = OpenAll(pool, stored);
-  ReadTableActions(pool, files, kinds, builder);
+  const std::vector<Slice> slices = SlicesWith(files, actions);
+  std::vector<std::string> lines(slices.size());
+  pool.ParallelFor(slices.size(), [&](size_t i) { lines[i] = ReadAsJsonLines(slices[i]); });
+  for (size_t i = 0; i < slices.size(); ++i) {
+    if (!lines[i].empty()) ParseActions(lines[i], slices[i].file->stored().location(), builder);
+  }
   return files;
 }
 
@@ -109,47 +112,44 @@ std::vector<StoredFile> Sidecars(const std::shared_ptr<Store>& store,
   return files;
 }
 
-FileSet::Part OpenPart(const FilePtr& file, int group) {
-  FileSet::Part part{std::make_shared<CheckpointChunk>(file, group), nullptr, file->Rows(group)};
-  if (file->HasNoNulls(group, {"add", "path"})) return part;
-  // The narrowest column tells which rows are add actions.
-  const auto adds =
-      file->Read(group, {"add", file->Has({"add", "dataChange"}) ? "dataChange" : "path"}, 1);
-  auto live = std::make_shared<std::vector<uint8_t>>(adds->length());
-  for (int64_t row = 0; row < adds->length(); ++row) (*live)[row] = adds->IsValid(row);
-  part.live = std::move(live);
-  part.live_count -= adds->null_count();
-  return part;
+FileSet::Part OpenPart(const Slice& slice) {
+  const std::optional<std::vector<uint32_t>> adds = slice.file->RowsWith(slice.range, slice.action);
+  if (adds && adds->empty()) return {};
+  const auto chunk = std::make_shared<CheckpointChunk>(slice.file, slice.range);
+  if (!adds) return {chunk, nullptr, slice.range.count};
+  auto live = std::make_shared<std::vector<uint8_t>>(slice.range.count);
+  for (const uint32_t row : *adds) (*live)[row] = 1;
+  return {chunk, std::move(live), std::ssize(*adds)};
 }
 
 }  // namespace
 
-CheckpointChunk::CheckpointChunk(std::shared_ptr<const CheckpointFile> file, int group)
-    : FileChunk(file->Rows(group)), file_(std::move(file)), group_(group) {}
+CheckpointChunk::CheckpointChunk(std::shared_ptr<const CheckpointFile> file, RowRange range)
+    : FileChunk(range.count), file_(std::move(file)), range_(range) {
+  if (!MayHave({"add", "path"}))
+    throw CorruptLogFile(file_->stored().location(), "its add actions have no paths.");
+}
 
 std::shared_ptr<arrow::Array> CheckpointChunk::LoadColumn(AddField field) const {
   const ColumnPath path = {"add", AddSchema()[field].name};
-  return file_->MayHaveValues(group_, path) ? ReadAs(*file_, group_, path, AddSchema()[field].type)
-                                            : nullptr;
+  if (MayHave(path)) return ReadAs(*file_, range_, path, AddSchema()[field].type);
+
+  return nullptr;
 }
 
 std::shared_ptr<arrow::Array> CheckpointChunk::LoadParsedStats(const ColumnPath& path) const {
+  const bool has_json = MayHave({"add", "stats"});
+  if (has_json && !MayHave({"add", "stats_parsed", "numRecords"})) return nullptr;
   ColumnPath full = {"add", "stats_parsed"};
-  if (!file_->MayHaveValues(group_, {"add", "stats_parsed", "numRecords"}) &&
-      file_->MayHaveValues(group_, {"add", "stats"}))
-    return nullptr;
   full.insert(full.end(), path.begin(), path.end());
-  if (file_->Has(full)) return file_->Read(group_, full);
-  return file_->MayHaveValues(group_, {"add", "stats"})
-             ? nullptr
-             : std::make_shared<arrow::NullArray>(rows());
+  if (file_->Has(full)) return file_->Read(range_, full);
+  return has_json ? nullptr : std::make_shared<arrow::NullArray>(rows());
 }
 
-void CheckpointChunk::VisitStats(std::span<const uint32_t> rows, const StatsVisitor& visit) const {
-  if (file_->MayHaveValues(group_, {"add", "stats"}))
-    return file_->VisitStrings(group_, {"add", "stats"}, rows, visit);
-  if (!file_->MayHaveValues(group_, {"add", "stats_parsed"})) return;
-  const std::shared_ptr<arrow::Array> parsed = file_->Read(group_, {"add", "stats_parsed"});
+void CheckpointChunk::VisitStats(std::span<const uint32_t> rows, const TextVisitor& visit) const {
+  if (MayHave({"add", "stats"})) return file_->VisitStrings(range_, {"add", "stats"}, rows, visit);
+  if (!MayHave({"add", "stats_parsed"})) return;
+  const std::shared_ptr<arrow::Array> parsed = file_->Read(range_, {"add", "stats_parsed"});
   std::string text;
   for (size_t i = 0; i < rows.size(); ++i) {
     if (parsed->IsNull(rows[i])) continue;
@@ -163,18 +163,18 @@ void CheckpointChunk::VisitStats(std::span<const uint32_t> rows, const StatsVisi
 Checkpoint::Checkpoint(const Context& context, const std::shared_ptr<Store>& store,
                        const CheckpointFiles& files)
     : version_(files.version) {
-  const std::array<std::string, 6> kinds = {"protocol",       "metaData",           "txn",
-                                            "domainMetadata", "checkpointMetadata", "sidecar"};
+  const std::array<std::string, 6> actions = {"protocol",       "metaData",           "txn",
+                                              "domainMetadata", "checkpointMetadata", "sidecar"};
   TopFileBuilder builder;
-  parquet_files_ = ReadTopFiles(context.pool, store, files.keys, kinds, builder);
+  parquet_files_ = ReadTopFiles(context.pool, store, files.keys, actions, builder);
   std::ranges::move(OpenAll(context.pool, Sidecars(store, builder.checkpoint)),
                     std::back_inserter(parquet_files_));
   rest_ = builder.Finish();
 
-  const std::vector<RowGroup> groups = RowGroupsWith(parquet_files_, {"add", "path"});
-  std::vector<FileSet::Part> parts(groups.size());
-  context.pool.ParallelFor(
-      groups.size(), [&](size_t i) { parts[i] = OpenPart(groups[i].first, groups[i].second); });
+  const std::vector<Slice> slices = SlicesWith(parquet_files_, std::array<std::string, 1>{"add"});
+  std::vector<FileSet::Part> parts(slices.size());
+  context.pool.ParallelFor(slices.size(), [&](size_t i) { parts[i] = OpenPart(slices[i]); });
+  std::erase_if(parts, [](const FileSet::Part& part) { return part.live_count == 0; });
   files_ = FileSet(std::move(parts));
 
   const std::string location = store->LocationOf(files.keys[0]);
@@ -196,11 +196,12 @@ int64_t Checkpoint::CountAdds() const {
 }
 
 std::vector<RemoveFile> Checkpoint::Removals(const Context& context) const {
-  const std::vector<RowGroup> groups = RowGroupsWith(parquet_files_, {"remove", "path"});
-  std::vector<std::vector<RemoveFile>> pieces(groups.size());
-  context.pool.ParallelFor(groups.size(), [&](size_t i) {
+  std::vector<Slice> slices = SlicesWith(parquet_files_, std::array<std::string, 1>{"remove"});
+  std::vector<std::vector<RemoveFile>> pieces(slices.size());
+  context.pool.ParallelFor(slices.size(), [&](size_t i) {
+    if (!slices[i].Narrow()) return;
     const auto array =
-        ReadAs(*groups[i].first, groups[i].second, {"remove"}, Type::Struct(RemoveSchema()));
+        ReadAs(*slices[i].file, slices[i].range, {"remove"}, Type::Struct(RemoveSchema()));
     pieces[i] = RemovesFromArrow(static_cast<const arrow::StructArray&>(*array));
   });
   std::vector<RemoveFile> removals;

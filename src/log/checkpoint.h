@@ -13,23 +13,27 @@
 
 namespace silt {
 
-// The add actions in one row group of a checkpoint.
+// The add actions in some rows of a checkpoint.
 class CheckpointChunk : public FileChunk {
  public:
-  CheckpointChunk(std::shared_ptr<const CheckpointFile> file, int group);
+  CheckpointChunk(std::shared_ptr<const CheckpointFile> file, RowRange range);
 
   const CheckpointFile& file() const { return *file_; }
-  int group() const { return group_; }
+  const RowRange& range() const { return range_; }
 
   bool in_memory() const override { return false; }
-  void VisitStats(std::span<const uint32_t> rows, const StatsVisitor& visit) const override;
+  void VisitStats(std::span<const uint32_t> rows, const TextVisitor& visit) const override;
+  std::shared_ptr<arrow::Array> LoadColumn(AddField field) const override;
 
  private:
-  std::shared_ptr<arrow::Array> LoadColumn(AddField field) const override;
+  bool MayHave(const ColumnPath& path) const { return file_->MayHaveValues(range_.group, path); }
+  void VisitPaths(const TextVisitor& visit) const override {
+    file_->VisitStrings(range_, {"add", "path"}, AllRows(), visit);
+  }
   std::shared_ptr<arrow::Array> LoadParsedStats(const ColumnPath& path) const override;
 
   const std::shared_ptr<const CheckpointFile> file_;
-  const int group_;
+  const RowRange range_;
 };
 
 // An open checkpoint of any kind. Opening reads its footers and its few table actions; the file

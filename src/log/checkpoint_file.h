@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "schema/type.h"
 #include "storage/uri.h"
@@ -16,14 +17,23 @@
 namespace parquet {
 class FileMetaData;
 namespace arrow {
-class FileReader;
-}
+struct SchemaField;
+struct SchemaManifest;
+}  // namespace arrow
 }  // namespace parquet
 
 namespace silt {
 
-// An open Parquet file of a checkpoint, read a column of a row group at a time. Thread-safe. Damage
-// throws DELTA_CORRUPT_LOG_FILE.
+// Consecutive rows of one row group.
+struct RowRange {
+  int group = 0;
+  int64_t first = 0;
+  int64_t count = 0;
+};
+
+// An open Parquet file of a checkpoint. Other writers put a million actions in one row group, so it
+// is read by ranges of rows, skipping the pages outside them. Thread-safe. Damage throws
+// DELTA_CORRUPT_LOG_FILE.
 class CheckpointFile {
  public:
   explicit CheckpointFile(StoredFile file);
@@ -31,35 +41,33 @@ class CheckpointFile {
 
   const StoredFile& stored() const { return stored_; }
   const std::shared_ptr<arrow::io::RandomAccessFile>& input() const { return input_; }
-  const std::shared_ptr<parquet::FileMetaData>& footer() const { return footer_; }
-  int row_groups() const;
-  int64_t Rows(int group) const;
+  const parquet::FileMetaData& footer() const { return *footer_; }
 
-  bool Has(const ColumnPath& path) const;
-  // These two go by the footer. When it does not say, the first is true and the second false.
+  bool Has(const ColumnPath& path) const { return Find(path) != nullptr; }
+  // False if the file lacks the column, or its footer shows that the row group has nothing in it.
   bool MayHaveValues(int group, const ColumnPath& path) const;
-  bool HasNoNulls(int group, const ColumnPath& leaf) const;
+  // Ranges of a size fit for one task, which cover the row groups that may have such values.
+  std::vector<RowRange> RangesWith(const ColumnPath& path) const;
 
-  // The first `depth` names of `path` say which struct field to return, and the rest which of its
-  // own fields to read. It is null in rows where a parent is. The path must exist.
-  std::shared_ptr<arrow::Array> Read(int group, const ColumnPath& path,
-                                     size_t depth = SIZE_MAX) const;
+  // The offsets in `range` of the rows that hold this kind of action, or nothing if all do.
+  std::optional<std::vector<uint32_t>> RowsWith(RowRange range, const std::string& action) const;
 
-  // Calls visit(i, text) for each of these ascending rows where a string leaf is not null. Pages
-  // that hold none of them are not read, and nothing is kept.
-  void VisitStrings(int group, const ColumnPath& leaf, std::span<const uint32_t> rows,
+  // The column at a path through structs, which must exist. It is null wherever a parent is.
+  std::shared_ptr<arrow::Array> Read(RowRange range, const ColumnPath& path) const;
+
+  // Calls visit(i, text) for each of these ascending offsets in `range` where a string column is
+  // not null, without gathering the strings.
+  void VisitStrings(RowRange range, const ColumnPath& path, std::span<const uint32_t> rows,
                     const std::function<void(size_t, std::string_view)>& visit) const;
 
  private:
-  std::vector<int> LeavesUnder(const ColumnPath& path) const;
-  std::optional<int64_t> NullCount(int group, int leaf) const;
+  const parquet::arrow::SchemaField* Find(const ColumnPath& path) const;
   auto Guard(const auto& read) const;
 
   const StoredFile stored_;
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
   std::shared_ptr<parquet::FileMetaData> footer_;
-  std::unique_ptr<parquet::arrow::FileReader> reader_;
-  std::map<ColumnPath, int> leaves_;
+  std::unique_ptr<parquet::arrow::SchemaManifest> manifest_;
 };
 
 }  // namespace silt

@@ -105,8 +105,9 @@ std::shared_ptr<arrow::RecordBatch> CheckpointRows::Adds(const FileChunk& chunk,
   const auto count = std::ssize(rows);
   arrow::ArrayVector fields;
   for (int field = 0; field < kAddStats; ++field)
-    fields.push_back(Pick(chunk.Column(static_cast<AddField>(field)), rows));
-  if (!chunk.Column(kAddPartitionValues)) fields[kAddPartitionValues] = EmptyMaps(count);
+    fields.push_back(Pick(chunk.LoadColumn(static_cast<AddField>(field)), rows));
+  if (fields[kAddPartitionValues]->type_id() == arrow::Type::NA)
+    fields[kAddPartitionValues] = EmptyMaps(count);
   fields.push_back(Unwrap(arrow::MakeArrayFromScalar(arrow::BooleanScalar(false), count)));
 
   const ArrayPtr stats = StatsOf(chunk, rows);

@@ -55,7 +55,7 @@ int32_t SparkHash(std::string_view text) {
   return static_cast<int32_t>(hash ^ (hash >> 16));
 }
 
-// The chunk of a part that is a whole row group of the previous checkpoint, unchanged.
+// The chunk of a part that comes from the previous checkpoint, unchanged.
 const CheckpointChunk* Unchanged(const Part& part) {
   return part.live_count == part.chunk->rows()
              ? dynamic_cast<const CheckpointChunk*>(part.chunk.get())
@@ -123,13 +123,12 @@ class CheckpointWriter {
   CheckpointSummary WriteV2(int64_t sidecar_rows) {
     std::vector<FileInfo> sidecars;
     std::vector<Piece> pieces;
-    const std::span<const Part> parts = files_.parts();
-    for (size_t i = 0; i < parts.size(); ++i) {
-      if (const std::optional<FileInfo> kept = ReusableSidecar(parts.subspan(i), sidecar_rows)) {
+    for (std::span<const Part> rest = files_.parts(); !rest.empty();) {
+      if (const std::optional<FileInfo> kept = TakeReusableSidecar(rest, sidecar_rows)) {
         sidecars.push_back(*kept);
-        i += Unchanged(parts[i])->file().row_groups() - 1;
       } else {
-        PlanAdds(parts[i], sidecar_rows, pieces);
+        PlanAdds(rest[0], sidecar_rows, pieces);
+        rest = rest.subspan(1);
       }
     }
     PlanRemoves(sidecar_rows, pieces);
@@ -156,10 +155,12 @@ class CheckpointWriter {
     const std::vector<uint32_t> rows = part.LiveRows();
     summary_.encoded_files += part.live_count;
     for (auto next = rows.begin(); next != rows.end();) {
-      if (pieces.empty() || pieces.back().copy || pieces.back().files == limit)
-        pieces.emplace_back();
+      // A part is not split to fill a piece up, since each half would decode all of it.
+      const bool fits = !pieces.empty() && !pieces.back().copy &&
+                        pieces.back().files + (rows.end() - next) <= limit;
+      if (!fits) pieces.emplace_back();
       Piece& piece = pieces.back();
-      const int64_t count = std::min({limit - piece.files, rows.end() - next, kGroupRows});
+      const int64_t count = std::min(limit, rows.end() - next);
       piece.adds.emplace_back(part.chunk.get(), std::vector(next, next + count));
       piece.files += count;
       next += count;
@@ -176,36 +177,41 @@ class CheckpointWriter {
 
   std::optional<SourceRowGroup> CopyOf(const Part& part) {
     const CheckpointChunk* chunk = Unchanged(part);
-    if (chunk == nullptr || !chunk->file().footer()->schema()->Equals(layout_.descriptor()))
+    if (chunk == nullptr || !chunk->file().footer().schema()->Equals(layout_.descriptor()))
       return std::nullopt;
     const CheckpointFile& file = chunk->file();
-    const auto [groups, is_new] = copyable_.try_emplace(&file);
+    const auto [entry, is_new] = copyable_.try_emplace(&file);
+    std::vector<SourceRowGroup>& groups = entry->second;
     if (is_new)
-      groups->second = ReadRowGroups(layout_, file.stored().location(), [&file] {
-                         return file.input();
-                       }).value_or(std::vector<SourceRowGroup>());
-    return groups->second.size() == file.row_groups()
-               ? std::optional(groups->second[chunk->group()])
-               : std::nullopt;
+      groups = ReadRowGroups(layout_, file.stored().location(), [&file] {
+                 return file.input();
+               }).value_or(groups);
+    const bool whole = groups.size() == file.footer().num_row_groups() &&
+                       groups[chunk->range().group].rows == chunk->rows();
+    return whole ? std::optional(groups[chunk->range().group]) : std::nullopt;
   }
 
-  // The sidecar that the first of `parts` begin with, if they hold all of it and nothing else does.
-  std::optional<FileInfo> ReusableSidecar(std::span<const Part> parts, int64_t sidecar_rows) const {
+  // The sidecar that the first of `parts` begin with, if they are all of it. Takes those off.
+  std::optional<FileInfo> TakeReusableSidecar(std::span<const Part>& parts,
+                                              int64_t sidecar_rows) const {
     const CheckpointChunk* first = Unchanged(parts[0]);
-    if (first == nullptr) return std::nullopt;
-    const CheckpointFile& file = first->file();
-    const int64_t rows = file.footer()->num_rows();
-    if (!file.stored().key.starts_with(kSidecarFolder) ||
-        rows < sidecar_rows / kSmallestKeptShare || parts.size() < file.row_groups())
+    if (first == nullptr || !first->file().stored().key.starts_with(kSidecarFolder))
       return std::nullopt;
-    const bool whole = std::ranges::all_of(parts.first(file.row_groups()), [&](const Part& part) {
-      return Unchanged(part) != nullptr && &Unchanged(part)->file() == &file;
-    });
+    const CheckpointFile& file = first->file();
+    size_t taken = 0;
+    int64_t rows = 0;
+    while (taken < parts.size() && Unchanged(parts[taken]) != nullptr &&
+           &Unchanged(parts[taken])->file() == &file)
+      rows += parts[taken++].live_count;
     // Readers take one schema for all sidecars, so their typed statistics must not disagree.
-    const bool fits = file.footer()->schema()->Equals(layout_.descriptor()) ||
+    const bool fits = file.footer().schema()->Equals(layout_.descriptor()) ||
                       (rows_.has_json_stats() && file.Has({"add", "stats"}) &&
                        !Supports(snapshot_.protocol(), "typeWidening"));
-    return whole && fits ? store_.Stat(file.stored().key) : std::nullopt;
+    if (rows != file.footer().num_rows() || rows < sidecar_rows / kSmallestKeptShare || !fits)
+      return std::nullopt;
+    std::optional<FileInfo> sidecar = store_.Stat(file.stored().key);
+    if (sidecar) parts = parts.subspan(taken);
+    return sidecar;
   }
 
   arrow::RecordBatchVector BatchesOf(const Piece& piece) const {

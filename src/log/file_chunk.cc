@@ -11,7 +11,7 @@
 namespace silt {
 namespace {
 
-constexpr int64_t kRowsPerTask = 1 << 16;
+constexpr int64_t kAlwaysKeptRows = 1 << 14;
 
 class MemoryChunk : public FileChunk {
  public:
@@ -20,16 +20,21 @@ class MemoryChunk : public FileChunk {
 
   bool in_memory() const override { return true; }
 
-  void VisitStats(std::span<const uint32_t> rows, const StatsVisitor& visit) const override {
-    const auto* stats = static_cast<const arrow::StringArray*>(columns_[kAddStats].get());
-    for (size_t i = 0; stats != nullptr && i < rows.size(); ++i) {
-      if (stats->IsValid(rows[i])) visit(i, stats->GetView(rows[i]));
-    }
+  std::shared_ptr<arrow::Array> LoadColumn(AddField field) const override {
+    return columns_[field];
+  }
+  void VisitStats(std::span<const uint32_t> rows, const TextVisitor& visit) const override {
+    Visit(kAddStats, rows, visit);
   }
 
  private:
-  std::shared_ptr<arrow::Array> LoadColumn(AddField field) const override {
-    return columns_[field];
+  void VisitPaths(const TextVisitor& visit) const override { Visit(kAddPath, AllRows(), visit); }
+
+  void Visit(AddField field, std::span<const uint32_t> rows, const TextVisitor& visit) const {
+    const auto* texts = static_cast<const arrow::StringArray*>(columns_[field].get());
+    for (size_t i = 0; texts != nullptr && i < rows.size(); ++i) {
+      if (texts->IsValid(rows[i])) visit(i, texts->GetView(rows[i]));
+    }
   }
 
   const AddColumns columns_;
@@ -52,8 +57,21 @@ std::shared_ptr<const FileChunk> FileChunk::Of(AddColumns columns) {
   return std::make_shared<MemoryChunk>(std::move(columns));
 }
 
-const std::shared_ptr<arrow::Array>& FileChunk::Column(AddField field) const {
-  return columns_[field].Get([&] { return LoadColumn(field); });
+std::vector<uint32_t> FileChunk::AllRows() const {
+  std::vector<uint32_t> rows(rows_);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+template <typename T>
+std::shared_ptr<T> FileChunk::Offer(Cached<T>& cached, std::shared_ptr<T> value) const {
+  if (std::exchange(cached.used, true) || rows_ <= kAlwaysKeptRows) cached.kept = value;
+  return value;
+}
+
+std::shared_ptr<arrow::Array> FileChunk::Column(AddField field) const {
+  const std::lock_guard lock(mutex_);
+  return columns_[field].kept ? *columns_[field].kept : Offer(columns_[field], LoadColumn(field));
 }
 
 AddColumns FileChunk::ColumnsWithoutStats() const {
@@ -63,61 +81,47 @@ AddColumns FileChunk::ColumnsWithoutStats() const {
   return columns;
 }
 
-std::vector<ScalarColumn> FileChunk::ParseJsonStats(const Context& context,
-                                                    const std::vector<StatsLeaf>& leaves) const {
-  std::vector<ScalarColumn> columns = MakeColumns(leaves, rows_);
-  std::vector<std::shared_ptr<const void>> strings((rows_ + kRowsPerTask - 1) / kRowsPerTask);
-  context.pool.ParallelFor(strings.size(), [&](size_t task) {
-    context.progress.ThrowIfCancelled();
-    const int64_t first = static_cast<int64_t>(task) * kRowsPerTask;
-    std::vector<uint32_t> rows(std::min(kRowsPerTask, rows_ - first));
-    std::iota(rows.begin(), rows.end(), first);
-    StatsParser parser(leaves);
-    VisitStats(rows,
-               [&](size_t i, std::string_view json) { parser.Parse(json, first + i, columns); });
-    strings[task] = parser.strings();
-  });
-  for (ScalarColumn& column : columns) {
-    for (const auto& owner : strings) column.Retain(owner);
-  }
-  return columns;
-}
-
-std::vector<ScalarColumnPtr> FileChunk::Stats(const Context& context,
-                                              std::span<const StatsLeaf> leaves) const {
-  const std::lock_guard lock(typed_mutex_);
-  const auto cached = [&](const StatsLeaf& leaf) -> auto& {
-    return typed_[{leaf.path, leaf.type.ToString()}];
+std::vector<ScalarColumnPtr> FileChunk::Stats(std::span<const StatsLeaf> leaves) const {
+  const std::lock_guard lock(mutex_);
+  const auto cached = [&](size_t i) -> auto& {
+    return typed_[{leaves[i].path, leaves[i].type.ToString()}];
   };
+  const auto offer = [&](size_t i, ScalarColumn column) {
+    return Offer(cached(i), std::make_shared<const ScalarColumn>(std::move(column)));
+  };
+  std::vector<ScalarColumnPtr> columns(leaves.size());
   std::vector<StatsLeaf> from_json;
-  for (const StatsLeaf& leaf : leaves) {
-    if (cached(leaf)) continue;
-    if (const std::shared_ptr<arrow::Array> parsed = LoadParsedStats(leaf.path)) {
-      cached(leaf) = std::make_shared<ScalarColumn>(ScalarColumn::FromArrow(parsed, leaf.type));
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    if (const auto& kept = cached(i).kept) {
+      columns[i] = *kept;
+    } else if (const std::shared_ptr<arrow::Array> parsed = LoadParsedStats(leaves[i].path)) {
+      columns[i] = offer(i, ScalarColumn::FromArrow(parsed, leaves[i].type));
     } else {
-      from_json.push_back(leaf);
+      from_json.push_back(leaves[i]);
     }
   }
-  if (!from_json.empty()) {
-    std::vector<ScalarColumn> parsed = ParseJsonStats(context, from_json);
-    for (size_t i = 0; i < parsed.size(); ++i)
-      cached(from_json[i]) = std::make_shared<ScalarColumn>(std::move(parsed[i]));
+  if (from_json.empty()) return columns;
+
+  std::vector<ScalarColumn> parsed = MakeColumns(from_json, rows_);
+  StatsParser parser(from_json);
+  VisitStats(AllRows(),
+             [&](size_t row, std::string_view json) { parser.Parse(json, row, parsed); });
+  for (size_t i = 0, next = 0; i < leaves.size(); ++i) {
+    if (columns[i]) continue;
+    parsed[next].Retain(parser.strings());
+    columns[i] = offer(i, std::move(parsed[next++]));
   }
-  std::vector<ScalarColumnPtr> columns;
-  for (const StatsLeaf& leaf : leaves) columns.push_back(cached(leaf));
   return columns;
 }
 
 ScalarColumnPtr FileChunk::PartitionColumn(const std::string& physical_name, const Type& type,
                                            const TimeZone& zone) const {
-  const std::lock_guard lock(typed_mutex_);
-  ScalarColumnPtr& column =
+  const std::lock_guard lock(mutex_);
+  Cached<const ScalarColumn>& cached =
       typed_[{{"partitionValues", physical_name, zone.name()}, type.ToString()}];
-  if (!column) {
-    column = std::make_shared<ScalarColumn>(
-        ParsePartitionColumn(Column(kAddPartitionValues).get(), rows_, physical_name, type, zone));
-  }
-  return column;
+  if (cached.kept) return *cached.kept;
+  return Offer(cached, std::make_shared<const ScalarColumn>(ParsePartitionColumn(
+                           Column(kAddPartitionValues).get(), rows_, physical_name, type, zone)));
 }
 
 std::string FileChunk::KeyAt(int64_t row) const {
@@ -125,20 +129,19 @@ std::string FileChunk::KeyAt(int64_t row) const {
                  DeletionVectorAt(Column(kAddDeletionVector).get(), row));
 }
 
-const std::vector<uint64_t>& FileChunk::KeyHashes() const {
-  return key_hashes_.Get([&] {
-    const auto& paths = static_cast<const arrow::StringArray&>(*Column(kAddPath));
-    const arrow::Array* vectors = Column(kAddDeletionVector).get();
-    std::vector<uint64_t> hashes(rows_);
-    for (int64_t row = 0; row < rows_; ++row) {
-      const std::string_view path = paths.GetView(row);
-      const bool is_key = (vectors == nullptr || vectors->IsNull(row)) &&
-                          !path.starts_with("file:") && path.find('%') == std::string_view::npos;
-      const std::hash<std::string_view> hash;
-      hashes[row] = is_key ? hash(path) : hash(FileKey(path, DeletionVectorAt(vectors, row)));
-    }
-    return hashes;
+std::shared_ptr<const std::vector<uint64_t>> FileChunk::KeyHashes() const {
+  const std::lock_guard lock(mutex_);
+  if (key_hashes_.kept) return *key_hashes_.kept;
+
+  const std::shared_ptr<arrow::Array> vectors = LoadColumn(kAddDeletionVector);
+  std::vector<uint64_t> hashes(rows_);
+  VisitPaths([&](int64_t row, std::string_view path) {
+    const bool is_key = (!vectors || vectors->IsNull(row)) && !path.starts_with("file:") &&
+                        path.find('%') == std::string_view::npos;
+    const std::hash<std::string_view> hash;
+    hashes[row] = is_key ? hash(path) : hash(FileKey(path, DeletionVectorAt(vectors.get(), row)));
   });
+  return Offer(key_hashes_, std::make_shared<const std::vector<uint64_t>>(std::move(hashes)));
 }
 
 ScalarColumn ParsePartitionColumn(const arrow::Array* partition_values, int64_t rows,

@@ -18,12 +18,16 @@ namespace silt {
 
 using ScalarColumnPtr = std::shared_ptr<const ScalarColumn>;
 
-// Add actions in columns: a row group of a checkpoint, or those of a run of commits. Immutable and
-// thread-safe. What is derived from the columns is computed once, and shared by every snapshot.
+// Add actions in columns: some rows of a checkpoint, or those of a run of commits. Immutable,
+// thread-safe, and shared by every snapshot that has them.
+//
+// What is decoded from a large chunk is kept from its second use on. So one pass over a million
+// files needs memory for only a few chunks, and a session that goes on querying them soon has what
+// it needs at hand.
 class FileChunk {
  public:
-  // Gets the position in the list of wanted rows, and the JSON.
-  using StatsVisitor = std::function<void(size_t, std::string_view)>;
+  // Gets a position in a list of rows, and that row's text.
+  using TextVisitor = std::function<void(size_t, std::string_view)>;
 
   // A chunk whose columns are in memory.
   static std::shared_ptr<const FileChunk> Of(AddColumns columns);
@@ -33,56 +37,50 @@ class FileChunk {
   virtual bool in_memory() const = 0;
 
   // Null if nothing is in it. Statistics are too large to keep, so they come through VisitStats.
-  const std::shared_ptr<arrow::Array>& Column(AddField field) const;
+  std::shared_ptr<arrow::Array> Column(AddField field) const;
   AddColumns ColumnsWithoutStats() const;
+  // The same column for a caller that will not come back, so that it does not count as a use.
+  virtual std::shared_ptr<arrow::Array> LoadColumn(AddField field) const = 0;
   // Calls `visit` for each of these ascending rows that has statistics.
-  virtual void VisitStats(std::span<const uint32_t> rows, const StatsVisitor& visit) const = 0;
+  virtual void VisitStats(std::span<const uint32_t> rows, const TextVisitor& visit) const = 0;
 
   // One column per leaf. The leaves must differ from each other.
-  std::vector<ScalarColumnPtr> Stats(const Context& context,
-                                     std::span<const StatsLeaf> leaves) const;
+  std::vector<ScalarColumnPtr> Stats(std::span<const StatsLeaf> leaves) const;
   // An unknown value here is NULL. A timestamp without a zone is in `zone`.
   ScalarColumnPtr PartitionColumn(const std::string& physical_name, const Type& type,
                                   const TimeZone& zone) const;
 
   // The row's FileKey, and the std::hash of each row's.
   std::string KeyAt(int64_t row) const;
-  const std::vector<uint64_t>& KeyHashes() const;
+  std::shared_ptr<const std::vector<uint64_t>> KeyHashes() const;
 
  protected:
   explicit FileChunk(int64_t rows) : rows_(rows) {}
+  std::vector<uint32_t> AllRows() const;
 
-  virtual std::shared_ptr<arrow::Array> LoadColumn(AddField field) const = 0;
+  // Calls visit(row, path) for each row that has one.
+  virtual void VisitPaths(const TextVisitor& visit) const = 0;
   // A leaf of a checkpoint's stats_parsed, or null if it must come from the JSON.
   virtual std::shared_ptr<arrow::Array> LoadParsedStats(const ColumnPath& /*path*/) const {
     return nullptr;
   }
 
  private:
-  // Computes a value once, or again after a failure.
   template <typename T>
-  class Lazy {
-   public:
-    const T& Get(const auto& compute) const {
-      const std::lock_guard lock(mutex_);
-      if (!value_) value_ = compute();
-      return *value_;
-    }
-
-   private:
-    mutable std::mutex mutex_;
-    mutable std::optional<T> value_;
+  struct Cached {
+    std::optional<std::shared_ptr<T>> kept;
+    bool used = false;
   };
-  using CacheKey = std::pair<ColumnPath, std::string>;
 
-  std::vector<ScalarColumn> ParseJsonStats(const Context& context,
-                                           const std::vector<StatsLeaf>& leaves) const;
+  template <typename T>
+  std::shared_ptr<T> Offer(Cached<T>& cached, std::shared_ptr<T> value) const;
 
   const int64_t rows_;
-  std::array<Lazy<std::shared_ptr<arrow::Array>>, kAddFieldCount> columns_;
-  Lazy<std::vector<uint64_t>> key_hashes_;
-  mutable std::mutex typed_mutex_;
-  mutable std::map<CacheKey, ScalarColumnPtr> typed_;
+  mutable std::recursive_mutex mutex_;
+  mutable std::array<Cached<arrow::Array>, kAddFieldCount> columns_;
+  mutable Cached<const std::vector<uint64_t>> key_hashes_;
+  // By path and type.
+  mutable std::map<std::pair<ColumnPath, std::string>, Cached<const ScalarColumn>> typed_;
 };
 
 // The typed values of one partition column in an array of partitionValues, which may be null.

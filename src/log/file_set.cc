@@ -86,9 +86,9 @@ std::vector<AddFile> FileSet::Materialize(const Context& context, std::span<cons
 std::vector<int64_t> FileSet::Sizes(const Context& context, std::span<const FileId> files) const {
   std::vector<int64_t> sizes(files.size());
   ForEachRun(context, Runs(files), [&](const Run& run, const FileChunk& chunk) {
-    const arrow::Array* column = chunk.Column(kAddSize).get();
+    const std::shared_ptr<arrow::Array> column = chunk.Column(kAddSize);
     for (size_t i = 0; i < run.rows.size(); ++i)
-      sizes[run.position + i] = SizeAt(column, run.rows[i]);
+      sizes[run.position + i] = SizeAt(column.get(), run.rows[i]);
   });
   return sizes;
 }
@@ -117,10 +117,10 @@ std::shared_ptr<arrow::Table> FileSet::PartitionValues(const Context& context,
 int64_t FileSet::TotalBytes(const Context& context) const {
   std::atomic<int64_t> total = 0;
   context.pool.ParallelFor(parts_.size(), [&](size_t i) {
-    const arrow::Array* sizes = parts_[i].chunk->Column(kAddSize).get();
+    const std::shared_ptr<arrow::Array> sizes = parts_[i].chunk->Column(kAddSize);
     uint64_t bytes = 0;
     for (int64_t row = 0; row < parts_[i].chunk->rows(); ++row)
-      bytes += parts_[i].IsLive(row) ? SizeAt(sizes, row) : 0;
+      bytes += parts_[i].IsLive(row) ? SizeAt(sizes.get(), row) : 0;
     total += static_cast<int64_t>(bytes);
   });
   return total;
@@ -131,11 +131,11 @@ std::optional<int64_t> FileSet::CountRows(const Context& context,
   std::atomic<int64_t> total = 0;
   std::atomic<bool> known = true;
   ForEachRun(context, Runs(files), [&](const Run& run, const FileChunk& chunk) {
-    const ScalarColumnPtr records = chunk.Stats(context, std::array{NumRecordsLeaf()})[0];
-    const arrow::Array* vectors = chunk.Column(kAddDeletionVector).get();
+    const ScalarColumnPtr records = chunk.Stats(std::array{NumRecordsLeaf()})[0];
+    const std::shared_ptr<arrow::Array> vectors = chunk.Column(kAddDeletionVector);
     uint64_t rows = 0;
     for (const uint32_t row : run.rows) {
-      const auto vector = DeletionVectorAt(vectors, row);
+      const auto vector = DeletionVectorAt(vectors.get(), row);
       const int64_t deleted = vector ? vector->cardinality : 0;
       if (records->known()[row] == 0 || records->integers()[row] < deleted) known = false;
       rows += static_cast<uint64_t>(records->integers()[row]) - deleted;

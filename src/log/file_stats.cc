@@ -32,7 +32,7 @@ void SetNumber(std::string_view token, size_t row, ScalarColumn& column) {
   const Type& type = column.type();
   if (type.is_integral()) {
     const auto number = ParseNumber<int64_t>(token);
-    if (number && FitsIntegral(*number, type.kind())) column.Set(row, *number);
+    if (number && (type.is(kLong) || FitsIntegral(*number, type.kind()))) column.Set(row, *number);
   } else if (type.is(kDecimal)) {
     if (const auto number = ParseDecimal(token, type.precision(), type.scale()))
       column.Set(row, *number);
@@ -61,15 +61,28 @@ void SetText(std::string_view text, Target& target, ScalarColumn& column) {
 }
 
 // Writers keep to the schema's order, so the search starts after the last match.
-const Node* FindChild(const Node& node, std::string_view name, size_t& next) {
+const Node* FindChild(const Node& node, size_t& next, const auto& is_named) {
   const size_t count = node.children.size();
   for (size_t i = 0, at = next; i < count; ++i, ++at) {
     if (at >= count) at = 0;
-    if (node.children[at].name != name) continue;
+    if (!is_named(node.children[at].name)) continue;
     next = at + 1;
     return &node.children[at];
   }
   return nullptr;
+}
+
+// Keys are compared as they stand in the text, unless a name is one that writers might escape.
+const Node* FindChild(const Node& node, size_t& next, ondemand::field& field) {
+  std::string_view key;
+  if (!node.has_escapable_names) {
+    return FindChild(node, next, [raw = field.key().raw()](const std::string& name) {
+      const auto [in_name, in_raw] = std::mismatch(name.begin(), name.end(), raw);
+      return in_name == name.end() && *in_raw == '"';
+    });
+  }
+  if (field.unescaped_key().get(key) != simdjson::SUCCESS) return nullptr;
+  return FindChild(node, next, [&](const std::string& name) { return name == key; });
 }
 
 // Returns false once there is nothing more to find, or the JSON is malformed.
@@ -79,11 +92,7 @@ bool Walk(ondemand::object object, const Node& node, Target& target) {
   for (auto entry : object) {
     ondemand::field field;
     if (std::move(entry).get(field) != simdjson::SUCCESS) return false;
-    std::string_view name = field.escaped_key();
-    if (name.find('\\') != std::string_view::npos &&
-        field.unescaped_key().get(name) != simdjson::SUCCESS)
-      return false;
-    const Node* child = FindChild(node, name, next);
+    const Node* child = FindChild(node, next, field);
     if (child == nullptr) continue;
     ondemand::value value = field.value();
     ondemand::object inner;
@@ -94,7 +103,8 @@ bool Walk(ondemand::object object, const Node& node, Target& target) {
     } else {
       const std::string_view token = value.raw_json_token();
       if (!token.starts_with('"')) {
-        SetNumber(Trim(token), target.row, target.columns[child->leaf]);
+        SetNumber(token.ends_with(' ') ? Trim(token) : token, target.row,
+                  target.columns[child->leaf]);
       } else if (value.get_string().get(text) == simdjson::SUCCESS) {
         SetText(text, target, target.columns[child->leaf]);
       }
@@ -154,6 +164,8 @@ StatsParser::StatsParser(std::vector<StatsLeaf> leaves)
   for (size_t i = 0; i < leaves_.size(); ++i) {
     Node* node = &root_;
     for (const std::string& name : leaves_[i].path) {
+      node->has_escapable_names |= !std::ranges::all_of(
+          name, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '-'; });
       const auto known = std::ranges::find(node->children, name, &Node::name);
       node = known != node->children.end() ? &*known : &node->children.emplace_back(Node{name});
     }
@@ -167,6 +179,7 @@ void StatsParser::Parse(std::string_view json, size_t row, std::span<ScalarColum
   if (padded_.size() < json.size() + simdjson::SIMDJSON_PADDING)
     padded_.resize(2 * json.size() + simdjson::SIMDJSON_PADDING);
   std::memcpy(padded_.data(), json.data(), json.size());
+  padded_[json.size()] = ' ';
   ondemand::document document;
   ondemand::object object;
   if (parser.iterate(padded_.data(), json.size(), padded_.size()).get(document) !=

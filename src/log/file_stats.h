@@ -43,6 +43,7 @@ class StatsParser {
     std::string name;
     int leaf = -1;
     std::vector<Node> children;
+    bool has_escapable_names = false;
   };
 
  private:

@@ -9,6 +9,7 @@ namespace silt {
 namespace {
 
 using Part = FileSet::Part;
+using Hashes = std::shared_ptr<const std::vector<uint64_t>>;
 
 // Parts from commits are merged up to this size, so that their number grows only logarithmically.
 constexpr int64_t kMaxMergedFiles = 1 << 14;
@@ -74,25 +75,25 @@ void Drop(Part& part, const std::vector<uint32_t>& rows) {
 }
 
 // Walks `changes` from their last action back, and keeps the adds that nothing later overrides.
-Part SurvivingAdds(const FileChanges& changes, KeySet& later) {
+Part SurvivingAdds(const FileChanges& changes, const Hashes& hashes, KeySet& later) {
   Part part{changes.adds, nullptr, changes.adds ? changes.adds->rows() : 0};
-  const uint64_t* hashes = changes.adds ? changes.adds->KeyHashes().data() : nullptr;
+
   std::vector<uint32_t> overridden;
   size_t removal = changes.removes.size();
   for (int64_t row = part.live_count - 1; row >= -1; --row) {
     while (removal > 0 && changes.adds_before[removal - 1] > row)
       later.Insert(changes.removes[--removal]);
-    if (row >= 0 && !later.Insert(*changes.adds, row, hashes[row])) overridden.push_back(row);
+    if (row >= 0 && !later.Insert(*changes.adds, row, (*hashes)[row])) overridden.push_back(row);
   }
   Drop(part, overridden);
   return part;
 }
 
 void DropOverridden(Part& part, const KeySet& later) {
-  const std::vector<uint64_t>& hashes = part.chunk->KeyHashes();
+  const Hashes hashes = part.chunk->KeyHashes();
   std::vector<uint32_t> overridden;
-  for (uint32_t row = 0; row < hashes.size(); ++row) {
-    if (part.IsLive(row) && later.Contains(*part.chunk, row, hashes[row]))
+  for (uint32_t row = 0; row < hashes->size(); ++row) {
+    if (part.IsLive(row) && later.Contains(*part.chunk, row, (*hashes)[row]))
       overridden.push_back(row);
   }
   Drop(part, overridden);
@@ -137,12 +138,13 @@ FileSet ReplayFiles(const Context& context, const FileSet& base,
         parts[old_parts + i] = {changes[i]->adds, nullptr, changes[i]->adds->rows()};
     }
   } else {
+    std::vector<Hashes> hashes(changes.size());
     context.pool.ParallelFor(changes.size(), [&](size_t i) {
-      if (changes[i]->adds) changes[i]->adds->KeyHashes();
+      if (changes[i]->adds) hashes[i] = changes[i]->adds->KeyHashes();
     });
     KeySet later(adds + removes);
     for (size_t i = changes.size(); i-- > 0;)
-      parts[old_parts + i] = SurvivingAdds(*changes[i], later);
+      parts[old_parts + i] = SurvivingAdds(*changes[i], hashes[i], later);
     context.pool.ParallelFor(old_parts, [&](size_t i) { DropOverridden(parts[i], later); });
   }
   std::erase_if(parts, [](const Part& part) { return part.live_count == 0; });
@@ -158,8 +160,8 @@ std::vector<RemoveFile> ReplayRemovals(std::vector<RemoveFile> removals, const F
                        [](const Part& part) { return part.chunk->in_memory(); });
   KeySet later(removals.size() + FileSet(added).count());
   for (const Part& part : added) {
-    const std::vector<uint64_t>& hashes = part.chunk->KeyHashes();
-    for (const uint32_t row : part.LiveRows()) later.Insert(*part.chunk, row, hashes[row]);
+    const Hashes hashes = part.chunk->KeyHashes();
+    for (const uint32_t row : part.LiveRows()) later.Insert(*part.chunk, row, (*hashes)[row]);
   }
   std::vector<size_t> kept;
   for (size_t i = removals.size(); i-- > 0;) {

@@ -115,8 +115,7 @@ Match ToMatch(uint8_t outcomes) {
 class Matcher {
  public:
   Matcher(const Context& context, const Metadata& metadata, const Predicate& predicate)
-      : context_(context),
-        metadata_(metadata),
+      : metadata_(metadata),
         predicate_(predicate),
         zone_(SessionZone(context)),
         use_stats_(context.settings.GetBool("spark.databricks.delta.stats.skipping")),
@@ -179,7 +178,7 @@ class Matcher {
   }
 
   void AddStats(const FileChunk& chunk, Facts& facts) const {
-    const std::vector<ScalarColumnPtr> stats = chunk.Stats(context_, leaves_);
+    const std::vector<ScalarColumnPtr> stats = chunk.Stats(leaves_);
     for (const auto& [column, source] : sources_) {
       if (!source.null_count) continue;
       facts[column] = {.min = source.bounds ? stats[*source.bounds] : nullptr,
@@ -191,7 +190,6 @@ class Matcher {
     }
   }
 
-  const Context& context_;
   const Metadata& metadata_;
   const Predicate& predicate_;
   const TimeZone zone_;
@@ -210,6 +208,7 @@ std::vector<Match> MatchFiles(const Context& context, const Metadata& metadata,
   const std::vector<FileSet::Run> runs = files.Runs(candidates);
   std::vector<Match> matches(candidates.size());
   context.pool.ParallelFor(runs.size(), [&](size_t i) {
+    context.progress.ThrowIfCancelled();
     matcher.MatchRun(runs[i], std::span(matches).subspan(runs[i].position, runs[i].rows.size()));
   });
   return matches;
