@@ -28,6 +28,10 @@ void AppendLevels(const Bytes& levels, size_t count, uint8_t max, Bytes& body) {
   StoreAt<uint32_t>(&body[start], body.size() - start - sizeof(uint32_t));
 }
 
+size_t IntegersIn(const LeafColumn& column, size_t plain_bytes) {
+  return column.physical == Physical::kInt64 ? plain_bytes / sizeof(int64_t) : 0;
+}
+
 Bytes& EmptyBody() {
   thread_local Bytes body;
   body.Resize(0);
@@ -79,8 +83,12 @@ void ColumnEncoder::FlushPage(bool last) {
   Bytes& body = EmptyBody();
   AppendLevels(rep_, page_levels_, column_.max_rep, body);
   AppendLevels(def_, page_levels_, column_.max_def, body);
+  const size_t level_bytes = body.size();
   const PageEncoding encoding = values_->EndPage(last, body);
-  WrittenPage page = WritePage(PageKind::kData, encoding, page_levels_, body, options_.codec);
+  const size_t integers =
+      encoding == PageEncoding::kPlain ? IntegersIn(column_, body.size() - level_bytes) : 0;
+  WrittenPage page =
+      WritePage(PageKind::kData, encoding, page_levels_, body, integers, options_.codec);
   chunk_.size += page.bytes->size();
   chunk_.uncompressed_size += page.uncompressed_size;
   chunk_.pieces.push_back(std::move(page.bytes));
@@ -112,8 +120,8 @@ EncodedChunk ColumnEncoder::Finish() && {
   FlushPage(true);
   Bytes& body = EmptyBody();
   if (const size_t entries = values_->EndChunk(body)) {
-    WrittenPage page =
-        WritePage(PageKind::kDictionary, PageEncoding::kPlain, entries, body, options_.codec);
+    WrittenPage page = WritePage(PageKind::kDictionary, PageEncoding::kPlain, entries, body,
+                                 IntegersIn(column_, body.size()), options_.codec);
     chunk_.dictionary_size = page.bytes->size();
     chunk_.size += chunk_.dictionary_size;
     chunk_.uncompressed_size += page.uncompressed_size;

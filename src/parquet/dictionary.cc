@@ -30,25 +30,37 @@ constexpr auto kHeadMask = [] {
   return mask;
 }();
 
+// Where all strings are known to be `kShort`, of one word at most, most of the work folds away.
+template <bool kShort = false>
 inline Entry HeadOf(std::string_view text) {
-  const uint8_t* mask = kHeadMask.data() + kHeadSize - std::min(text.size(), kHeadSize);
+  const uint8_t* mask =
+      kHeadMask.data() + kHeadSize - (kShort ? text.size() : std::min(text.size(), kHeadSize));
   const auto word = [&](int at) {
     return Load<uint64_t>(text.data() + at) & Load<uint64_t>(mask + at);
   };
-  return {{word(0), word(8), word(16)}, static_cast<uint32_t>(text.size()), 0};
+  return {{word(0), kShort ? 0 : word(8), kShort ? 0 : word(16)},
+          static_cast<uint32_t>(text.size()),
+          0};
+}
+
+SILT_HOT_LOOP bool AllShort(std::span<const std::string_view> texts) {
+  size_t bits = 0;
+  for (const std::string_view text : texts) bits |= text.size();
+  return bits < sizeof(uint64_t);
 }
 
 [[gnu::noinline]] uint64_t HashLong(std::string_view text) {
   return XXH3_64bits(text.data(), text.size());
 }
 
+template <bool kShort = false>
 inline uint64_t Hash(const Entry& key, std::string_view text) {
-  if (text.size() > kHeadSize) return HashLong(text);
+  if (!kShort && text.size() > kHeadSize) return HashLong(text);
   return Hash(key.head[0] + key.head[1] * 0xC2B2AE3D27D4EB4F + key.head[2] * 0x165667B19E3779F9);
 }
 
 // The slot that holds an id for which `matches` is true, or else the empty one where it belongs.
-inline uint16_t* Probe(uint16_t* slots, int bits, uint64_t hash, auto matches) {
+SILT_HOT_LOOP uint16_t* Probe(uint16_t* slots, int bits, uint64_t hash, auto matches) {
   size_t slot = hash >> (64 - bits);
   while (slots[slot] != IdTable::kEmpty && !matches(slots[slot]))
     slot = (slot + 1) & ((size_t{1} << bits) - 1);
@@ -85,6 +97,7 @@ SILT_HOT_LOOP size_t EncodeNumbers(std::span<const T> values, uint16_t* ids, con
 
 // Encodes until the texts end or one is new; then `vacant` is its slot. Returns how many it
 // encoded.
+template <bool kShort>
 SILT_HOT_LOOP size_t EncodeKnownTexts(std::span<const std::string_view> texts, uint16_t* ids,
                                       const IdTable& table, const Entry* entries,
                                       const uint8_t* plain, uint16_t*& vacant) {
@@ -92,9 +105,10 @@ SILT_HOT_LOOP size_t EncodeKnownTexts(std::span<const std::string_view> texts, u
   const int bits = table.bits();
   for (size_t i = 0; i < texts.size(); ++i) {
     const std::string_view text = texts[i];
-    const Entry key = HeadOf(text);
-    uint16_t* slot = Probe(slots, bits, Hash(key, text), [&](uint16_t id) {
+    const Entry key = HeadOf<kShort>(text);
+    uint16_t* slot = Probe(slots, bits, Hash<kShort>(key, text), [&](uint16_t id) {
       const Entry& entry = entries[id];
+      if (kShort) return entry.head[0] == key.head[0] && entry.size == key.size;
       const uint64_t difference = (entry.head[0] ^ key.head[0]) | (entry.head[1] ^ key.head[1]) |
                                   (entry.head[2] ^ key.head[2]) | (entry.size ^ key.size);
       return difference == 0 && (text.size() <= kHeadSize ||
@@ -144,10 +158,14 @@ template class Dictionary<uint64_t>;
 template class Dictionary<Int128>;
 
 void TextDictionary::Encode(std::span<const std::string_view> texts, uint16_t* ids) {
+  const bool all_short = SILT_RUN_HOT(AllShort(texts));
   for (size_t i = 0;; ++i) {
     uint16_t* vacant = nullptr;
-    i += SILT_RUN_HOT(EncodeKnownTexts(texts.subspan(i), ids + i, table_, entries_.data(),
-                                       plain_.data(), vacant));
+    const auto rest = texts.subspan(i);
+    i += all_short ? SILT_RUN_HOT(EncodeKnownTexts<true>(rest, ids + i, table_, entries_.data(),
+                                                         plain_.data(), vacant))
+                   : SILT_RUN_HOT(EncodeKnownTexts<false>(rest, ids + i, table_, entries_.data(),
+                                                          plain_.data(), vacant));
     if (!vacant) return;
     ids[i] = *vacant = entries_.size();
     Entry entry = HeadOf(texts[i]);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "parquet/hybrid_rle.h"
+#include "parquet/snappy_codec.h"
 
 namespace silt {
 namespace {
@@ -31,13 +32,25 @@ arrow::util::Codec& CodecFor(arrow::Compression::type type) {
   return *codec;
 }
 
-std::span<const uint8_t> Compress(std::span<const uint8_t> body, arrow::Compression::type type) {
+std::span<const uint8_t> Compress(std::span<const uint8_t> body, size_t integers,
+                                  arrow::Compression::type type) {
   if (type == arrow::Compression::UNCOMPRESSED) return body;
   thread_local Bytes scratch;
+  scratch.Clear();
+  if (type == arrow::Compression::SNAPPY && SnappyCompressIntegers(body, integers, scratch))
+    return scratch;
   arrow::util::Codec& codec = CodecFor(type);
   const int64_t room = codec.MaxCompressedLen(body.size(), body.data());
   uint8_t* out = scratch.Resize(room);
   return {out, out + Unwrap(codec.Compress(body.size(), body.data(), room, out))};
+}
+
+bool Decompress(std::span<const uint8_t> input, arrow::Compression::type type,
+                std::span<uint8_t> out) {
+  if (type == arrow::Compression::SNAPPY) return SnappyDecompress(input, out);
+  return CodecFor(type)
+             .Decompress(input.size(), input.data(), out.size(), out.data())
+             .ValueOr(-1) == std::ssize(out);
 }
 
 uint32_t Crc(std::span<const uint8_t> body) {
@@ -162,13 +175,14 @@ void ReadV2Header(HeaderReader& reader, Page& page) {
 }  // namespace
 
 WrittenPage WritePage(PageKind kind, PageEncoding encoding, size_t count,
-                      std::span<const uint8_t> body, arrow::Compression::type codec) {
+                      std::span<const uint8_t> body, size_t integers,
+                      arrow::Compression::type codec) {
   constexpr size_t kLargestPage = std::numeric_limits<int32_t>::max() / 4 * 3;
   if (std::max(body.size(), count) > kLargestPage) {
     throw Error("DELTA_ROW_TOO_LARGE",
                 "A value is larger than the 1.5 GiB that a Parquet page can hold.");
   }
-  const std::span<const uint8_t> compressed = Compress(body, codec);
+  const std::span<const uint8_t> compressed = Compress(body, integers, codec);
   thread_local Bytes header;
   header.Clear();
   WriteNextInt(static_cast<int32_t>(kind), header);
@@ -235,10 +249,10 @@ void DecompressPage(const Page& page, arrow::Compression::type codec, Bytes& out
   if (stored > size || stored > page.body.size()) throw CorruptPage{"a page is cut short"};
   out.Clear();
   std::copy_n(page.body.data(), stored, out.Resize(size));
-  if (stored == size) return;
-  const arrow::Result<int64_t> produced = CodecFor(codec).Decompress(
-      page.body.size() - stored, page.body.data() + stored, size - stored, out.data() + stored);
-  if (!produced.ok() || *produced != size - stored) throw CorruptPage{"a page does not decompress"};
+  if (stored < size &&
+      !Decompress(page.body.subspan(stored), codec, std::span(out).subspan(stored))) {
+    throw CorruptPage{"a page does not decompress"};
+  }
 }
 
 }  // namespace silt

@@ -46,9 +46,11 @@ struct WrittenPage {
   int64_t uncompressed_size;  // With the header.
 };
 
-// A V1 data page or a dictionary page, with a CRC.
+// A V1 data page or a dictionary page, with a CRC. `integers` says how many 64-bit integers the
+// body ends in, if any.
 WrittenPage WritePage(PageKind kind, PageEncoding encoding, size_t count,
-                      std::span<const uint8_t> body, arrow::Compression::type codec);
+                      std::span<const uint8_t> body, size_t integers,
+                      arrow::Compression::type codec);
 
 // Removes the first page from `chunk`.
 Page TakePage(std::span<const uint8_t>& chunk);

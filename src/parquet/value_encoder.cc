@@ -136,7 +136,9 @@ class TextEncoder final : public ValueEncoder {
     if (texts.empty()) return;
     if (!dictionary_) dictionary_.emplace();
     dictionary_->Encode(texts, ids_.Extend(texts.size()));
-    if (!probed_ && (ids_.size() >= kProbeValues || !DictionaryHasRoom(0))) Probe(false);
+    const bool all_distinct = ids_.size() >= kProbeValues / 4 && ids_.size() == dictionary_->size();
+    if (!probed_ && (all_distinct || ids_.size() >= kProbeValues || !DictionaryHasRoom(0)))
+      Probe(false);
   }
 
   PageEncoding EndPage(bool last, Bytes& body) override {
