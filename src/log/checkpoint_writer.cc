@@ -140,7 +140,7 @@ class CheckpointWriter {
                             RandomUuid());
       sidecars[reused + i] = WriteFile(keys[i], std::span(pieces).subspan(i, 1));
     });
-    store_.SyncNames(keys);
+    store_.Sync(keys);
     const auto top =
         store_.Create(LogKey(snapshot_.version(), fmt::format(".checkpoint.{}.json", RandomUuid())),
                       CreateMode::kAtomic);

@@ -102,7 +102,7 @@ int64_t CleanUpLog(const Context& context, const Snapshot& latest, int64_t now_m
       (protects &&
        kept->version < properties.GetInt("delta.requireCheckpointProtectionBeforeVersion")))
     return 0;
-  store->SyncNames(kept->keys);
+  store->Sync(kept->keys);
 
   const auto delete_below = [&](const std::vector<LogFile>& files, Version limit) {
     return std::ranges::count_if(files, [&](const LogFile& file) {

@@ -32,13 +32,13 @@ class PageStream : public arrow::io::InputStream {
   void SkipNextRead() { skip_ = true; }
 
   arrow::Result<std::string_view> Peek(int64_t bytes) override {
-    ARROW_ASSIGN_OR_RAISE(peeked_, file_.ReadAt(position_, std::min(bytes, end_ - position_)));
+    ARROW_ASSIGN_OR_RAISE(peeked_, Fetch(position_, std::min(bytes, end_ - position_)));
     return std::string_view(*peeked_);
   }
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t bytes) override {
     bytes = std::min(bytes, end_ - position_);
     position_ += bytes;
-    return file_.ReadAt(position_ - bytes, std::exchange(skip_, false) ? 0 : bytes);
+    return Fetch(position_ - bytes, std::exchange(skip_, false) ? 0 : bytes);
   }
   arrow::Result<int64_t> Read(int64_t bytes, void* out) override {
     ARROW_ASSIGN_OR_RAISE(const auto buffer, Read(bytes));
@@ -50,6 +50,13 @@ class PageStream : public arrow::io::InputStream {
   bool closed() const override { return false; }
 
  private:
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Fetch(int64_t position, int64_t bytes) {
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer,
+                          arrow::AllocateBuffer(bytes, Pool()));
+    ARROW_ASSIGN_OR_RAISE(bytes, file_.ReadAt(position, bytes, buffer->mutable_data()));
+    return arrow::SliceBuffer(std::move(buffer), 0, bytes);
+  }
+
   arrow::io::RandomAccessFile& file_;
   int64_t position_;
   const int64_t end_;

@@ -14,11 +14,13 @@
 
 #include "base/arrow_status.h"
 #include "base/text.h"
+#include "base/thread_pool.h"
 #include "base/uuid.h"
 
 namespace silt {
 namespace {
 
+constexpr int kConcurrentSyncs = 16;
 constexpr int64_t kWriteBackBytes = 1 << 20;
 // Spare capacity after a file's bytes, so that a SIMD parser can read them in place.
 constexpr size_t kReadPadding = 64;
@@ -79,10 +81,17 @@ FileInfo Describe(const Descriptor& file, std::string key, const std::string& pa
 }
 
 // Some file systems cannot sync a folder, and say so with EINVAL.
-bool Sync(const Descriptor& file) { return file && (fsync(file.get()) == 0 || errno == EINVAL); }
+bool TrySync(const Descriptor& file) { return file && (fsync(file.get()) == 0 || errno == EINVAL); }
 
-void SyncFolder(const std::string& path) {
-  if (!Sync(OpenAt(AT_FDCWD, path, O_RDONLY | O_DIRECTORY))) ThrowSystemError("sync", path);
+void SyncPath(const std::string& path) {
+  if (!TrySync(OpenAt(AT_FDCWD, path, O_RDONLY | O_NONBLOCK))) ThrowSystemError("sync", path);
+}
+
+// Syncs that wait together share the disk's flushes. These threads only wait, so they are no part
+// of silt.threads. The pool is never destroyed, because a forked child could not join them.
+ThreadPool& SyncThreads() {
+  static auto* const kPool = new ThreadPool(kConcurrentSyncs);
+  return *kPool;
 }
 
 // Makes `path` and its missing ancestors, durably.
@@ -94,7 +103,7 @@ void MakeFolders(const std::string& path) {
     if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST)
       ThrowSystemError("create the folder", path);
   }
-  SyncFolder(ParentOf(path));
+  SyncPath(ParentOf(path));
 }
 
 // A file's folder, held open, and its name there. Changes go through this, so none follows a link.
@@ -127,17 +136,13 @@ class LocalFile : public WritableFile {
       bytes.remove_prefix(written);
       size_ += written;
     }
-    if (size_ - written_back_ >= kWriteBackBytes) {
-      // Only a head start for the sync in Close, which reports any failure.
-      sync_file_range(file_.get(), written_back_, size_ - written_back_, SYNC_FILE_RANGE_WRITE);
-      written_back_ = size_;
-    }
+    if (size_ - written_back_ >= kWriteBackBytes) StartWriteBack();
   }
 
   int64_t size() const override { return size_; }
 
   FileInfo Close() override {
-    SyncContents();
+    name_ == place_.name ? StartWriteBack() : SyncContents();
     FileInfo info = Describe(file_, place_.key, place_.path);
     Replace();
     place_.folder = Descriptor();
@@ -158,7 +163,6 @@ class LocalFile : public WritableFile {
   }
 
   PutOutcome PublishIfAbsent(Durability durability) {
-    if (durability == Durability::kSynced) SyncContents();
     CloseDescriptor();
     const int folder = place_.folder.get();
     kept_ = renameat2(folder, name_.c_str(), folder, place_.name.c_str(), RENAME_NOREPLACE) == 0;
@@ -170,11 +174,17 @@ class LocalFile : public WritableFile {
       if (errno == EEXIST || errno == EIO) return PutOutcome::kUnknown;
       ThrowSystemError("publish", place_.path);
     }
-    const bool done = durability == Durability::kUnsynced || Sync(place_.folder);
+    const bool done = durability == Durability::kUnsynced || TrySync(place_.folder);
     return done ? PutOutcome::kCreated : PutOutcome::kUnknown;
   }
 
  private:
+  // Only a head start for the sync, which reports any failure.
+  void StartWriteBack() {
+    sync_file_range(file_.get(), written_back_, size_ - written_back_, SYNC_FILE_RANGE_WRITE);
+    written_back_ = size_;
+  }
+
   void CloseDescriptor() {
     if (close(file_.Release()) != 0) ThrowSystemError("write", place_.path);
   }
@@ -255,10 +265,11 @@ class LocalStore : public Store {
     return std::make_unique<LocalFile>(Locate(key, /*create=*/true), mode);
   }
 
-  PutOutcome PutIfAbsent(const std::string& key, std::string_view bytes,
-                         Durability durability) override {
+  PutOutcome PutIfAbsent(const std::string& key, std::string_view bytes, Durability durability,
+                         std::span<const std::string> depends_on) override {
     LocalFile file(Locate(key, /*create=*/true), CreateMode::kAtomic);
     file.Write(bytes);
+    if (durability == Durability::kSynced) SyncTogether(depends_on, &file);
     return file.PublishIfAbsent(durability);
   }
 
@@ -268,14 +279,7 @@ class LocalStore : public Store {
     file.Replace();
   }
 
-  void SyncNames(std::span<const std::string> keys) override {
-    std::set<std::string> folders;
-    for (const std::string& key : keys) {
-      std::string folder = ParentOf(key);
-      while (folders.insert(folder).second) folder = ParentOf(folder);
-    }
-    for (const std::string& folder : folders) SyncFolder(LocationOf(folder));
-  }
+  void Sync(std::span<const std::string> keys) override { SyncTogether(keys, nullptr); }
 
   bool Delete(const std::string& key) override {
     const Place place = Locate(key, /*create=*/false);
@@ -288,6 +292,18 @@ class LocalStore : public Store {
   }
 
  private:
+  // Syncs the files at `keys`, the folders from them up to the root, and `open` if there is one.
+  void SyncTogether(std::span<const std::string> keys, LocalFile* open) const {
+    std::set<std::string> distinct;
+    for (std::string key : keys) {
+      while (distinct.insert(key).second) key = ParentOf(key);
+    }
+    const std::vector<std::string> all(distinct.begin(), distinct.end());
+    SyncThreads().ParallelFor(all.size() + (open != nullptr ? 1 : 0), [&](size_t i) {
+      i < all.size() ? SyncPath(LocationOf(all[i])) : open->SyncContents();
+    });
+  }
+
   // Walks down to the folder of `key`. Without `create`, the folder is unset if there is none.
   Place Locate(const std::string& key, bool create) const {
     std::vector<std::string> names = Split(key, '/');

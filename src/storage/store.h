@@ -38,14 +38,14 @@ class WritableFile {
   // Unbuffered, so pass large pieces. They start on their way to the disk at once.
   virtual void Write(std::string_view bytes) = 0;
   virtual int64_t size() const = 0;
-  // Makes the contents durable. The name becomes durable with Store::SyncNames.
+  // The file is durable only after Store::Sync, so that many can be synced at once.
   virtual FileInfo Close() = 0;
 };
 
 enum class CreateMode {
   // For a name that nobody else can have. Others may see the file while it grows.
   kUnique,
-  // The file appears whole on Close, and replaces any of that name.
+  // The file appears whole on Close, even after a power cut, and replaces any of that name.
   kAtomic,
 };
 
@@ -82,13 +82,16 @@ class Store {
   // writer gets kCreated. Throws only when certain that nothing was published.
   //
   // kUnknown means that the file may have landed, or may yet. Read it back before going on.
+  //
+  // Before a synced file can be seen, the files at `depends_on` are durable too.
   [[nodiscard]] virtual PutOutcome PutIfAbsent(const std::string& key, std::string_view bytes,
-                                               Durability durability) = 0;
+                                               Durability durability,
+                                               std::span<const std::string> depends_on = {}) = 0;
   // Replaces a small file whole, without syncing it.
   virtual void Put(const std::string& key, std::string_view bytes) = 0;
 
-  // Makes the names of these closed files survive a power cut.
-  virtual void SyncNames(std::span<const std::string> keys) = 0;
+  // Makes these closed files, and their names, survive a power cut.
+  virtual void Sync(std::span<const std::string> keys) = 0;
 
   // Deletes a file, a link or an empty folder, never through a link. Returns whether it did.
   virtual bool Delete(const std::string& key) = 0;

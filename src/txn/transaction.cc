@@ -200,7 +200,7 @@ std::optional<FileTotals> Transaction::TotalsAfter(const Snapshot* base) const {
 std::optional<FileInfo> Transaction::Publish(Version version, const std::string& body) {
   Store& store = *table_.store();
   const std::string key = CommitKey(version);
-  PutOutcome outcome = store.PutIfAbsent(key, body, Durability::kSynced);
+  PutOutcome outcome = store.PutIfAbsent(key, body, Durability::kSynced, new_files_);
   keep_files_ = true;
   std::string cause = "the store gave no answer.";
   for (int attempt = 0; attempt < kAttemptsAfterLostReply; ++attempt) {
@@ -211,11 +211,11 @@ std::optional<FileInfo> Transaction::Publish(Version version, const std::string&
       if (const std::optional<FileContents> found = store.Read(key)) {
         keep_files_ = found->bytes == body;
         if (!keep_files_) return std::nullopt;
-        store.SyncNames(std::span(&key, 1));
+        store.Sync(std::span(&key, 1));
         return found->info;
       }
       if (outcome == PutOutcome::kUnknown)
-        outcome = store.PutIfAbsent(key, body, Durability::kSynced);
+        outcome = store.PutIfAbsent(key, body, Durability::kSynced, new_files_);
     } catch (const Error& error) {
       cause = error.message();
     }
@@ -282,7 +282,6 @@ SnapshotPtr Transaction::Commit(const Operation& operation) {
   for (size_t i = 0; i < staged_.adds.size(); ++i) {
     if (!staged_.adds[i].base_row_id) without_row_ids.push_back(i);
   }
-  table_.store()->SyncNames(new_files_);
 
   for (SnapshotPtr base = Revalidate(snapshot_);;
        base = Revalidate(base ? CatchUp(*base) : nullptr)) {

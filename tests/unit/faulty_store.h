@@ -44,10 +44,10 @@ class FaultyStore : public Store {
     Before("Create", key);
     return inner_->Create(key, mode);
   }
-  PutOutcome PutIfAbsent(const std::string& key, std::string_view bytes,
-                         Durability durability) override {
+  PutOutcome PutIfAbsent(const std::string& key, std::string_view bytes, Durability durability,
+                         std::span<const std::string> depends_on) override {
     Before("PutIfAbsent", key);
-    const PutOutcome outcome = inner_->PutIfAbsent(key, bytes, durability);
+    const PutOutcome outcome = inner_->PutIfAbsent(key, bytes, durability, depends_on);
     try {
       hook_({"PutIfAbsent", key, true});
     } catch (const std::exception&) {
@@ -60,9 +60,9 @@ class FaultyStore : public Store {
     inner_->Put(key, bytes);
     hook_({"Put", key, true});
   }
-  void SyncNames(std::span<const std::string> keys) override {
-    Before("SyncNames", "");
-    inner_->SyncNames(keys);
+  void Sync(std::span<const std::string> keys) override {
+    Before("Sync", "");
+    inner_->Sync(keys);
   }
   bool Delete(const std::string& key) override {
     Before("Delete", key);

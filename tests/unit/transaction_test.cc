@@ -138,7 +138,7 @@ TEST_F(TransactionTest, RacingAppendsAllLandWithTheirOwnRowIdsAndTimes) {
     std::vector<std::jthread> writers;
     for (int i = 0; i < 8; ++i) {
       writers.emplace_back([&] {
-        Table own(table().location());
+        Table own(table().store());
         for (int j = 0; j < 10; ++j) {
           Transaction transaction(context(), own, own.Latest(context()));
           AppendTo("a")(transaction);
@@ -205,6 +205,15 @@ TEST(FaultTest, ACommitIsWholeOrAbsentAndNeverLosesItsFiles) {
       if (landed || outcome == "DELTA_COMMIT_OUTCOME_UNKNOWN") EXPECT_TRUE(scratch.Exists("data"));
     }
   }
+}
+
+TEST_F(TransactionTest, ACommitWhoseDataFileHasVanishedFails) {
+  Create(kSchema);
+  Table strict(table().location());
+  Transaction transaction(context(), strict, Reopen());
+  transaction.Add({FakeFile("vanished")});
+  EXPECT_EQ(ErrorClassOf([&] { transaction.Commit({"WRITE"}); }), "FILE_NOT_FOUND");
+  EXPECT_EQ(Reopen()->version(), 0);
 }
 
 TEST_F(TransactionTest, AFailedTransactionDeletesOnlyItsOwnFiles) {
