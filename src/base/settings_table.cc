@@ -107,6 +107,8 @@ constexpr SettingSpec kSettings[] = {
     {DELTA_SETTING("stats.collect"), kBoolean, "true", "Whether written files get statistics."},
     {"spark.databricks.io.skipping.stringPrefixLength", kPositive, "32",
      "Characters of a string that statistics keep, unless the table says otherwise."},
+    {DELTA_SETTING("optimizeMetadataQuery.enabled"), kBoolean, "true",
+     "Whether count(*) of a whole table is answered from the log."},
     {DELTA_SETTING("stats.skipping"), kBoolean, "true",
      "Whether statistics are used to skip files."},
 

@@ -6,7 +6,9 @@
 #include "base/uuid.h"
 #include "engine/arrow_source.h"
 #include "engine/delta_scan.h"
+#include "engine/kernel_function.h"
 #include "engine/store_file_system.h"
+#include "sql/parser.h"
 
 namespace silt {
 
@@ -24,6 +26,8 @@ Database::Database(const Context& context) : limits_(Limits::Of(context)) {
                              "enable_external_file_cache"}) {
     config.SetOptionByName(option, false);
   }
+  // Silt's parser has its own limit, and lowering makes several levels of each.
+  config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(8 * sql::kMaxNestingDepth));
   duckdb_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
 
   duckdb::DatabaseInstance& instance = *duckdb_->instance;
@@ -33,6 +37,8 @@ Database::Database(const Context& context) : limits_(Limits::Of(context)) {
   duckdb::ExtensionLoader loader(instance, "silt");
   loader.RegisterFunction(DeltaScanFunction(instance));
   loader.RegisterFunction(ArrowScanFunction());
+  for (const duckdb::ScalarFunction& function : KernelFunctions())
+    loader.RegisterFunction(function);
 }
 
 bool Database::Serves(const Context& context) const {

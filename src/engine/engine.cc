@@ -10,7 +10,9 @@
 #include "engine/arrow_source.h"
 #include "engine/database.h"
 #include "engine/delta_scan.h"
+#include "engine/duckdb_types.h"
 #include "engine/errors.h"
+#include "engine/kernel_function.h"
 #include "engine/sink_collector.h"
 #include "log/file_chunk.h"
 #include "schema/arrow_types.h"
@@ -72,6 +74,13 @@ struct EngineStatement::State {
   duckdb::Connection connection;
 };
 
+Schema ScanRequest::OutputSchema() const {
+  Schema schema = snapshot->schema();
+  if (with_file_id) schema.push_back({"_file_id", TypeKind::kLong});
+  if (with_row_index) schema.push_back({"_row_index", TypeKind::kLong});
+  return schema;
+}
+
 Engine::Engine() = default;
 Engine::~Engine() = default;
 
@@ -83,9 +92,7 @@ std::shared_ptr<Database> Engine::Start(const Context& context) {
 }
 
 void Engine::Scan(const Context& context, ScanRequest request, BatchSink& sink, RowOrder order) {
-  Schema schema = request.snapshot->schema();
-  if (request.with_file_id) schema.push_back({"_file_id", TypeKind::kLong});
-  if (request.with_row_index) schema.push_back({"_row_index", TypeKind::kLong});
+  const Schema schema = request.OutputSchema();
   EngineStatement statement(context, *this);
   const std::string scan = AddDeltaScan(statement.state_->client(), context, std::move(request),
                                         /*reports_progress=*/false);
@@ -108,6 +115,21 @@ std::string EngineStatement::AddArrow(std::shared_ptr<arrow::Table> table) {
 
 std::string EngineStatement::AddArrow(std::shared_ptr<arrow::RecordBatchReader> reader) {
   return AddArrowSource(state_->client(), state_->context, std::move(reader));
+}
+
+std::string EngineStatement::AddKernel(std::shared_ptr<const Kernel> kernel, KernelTypes types) {
+  return AddKernelCall(state_->client(), std::move(kernel), std::move(types));
+}
+
+Schema EngineStatement::Describe(const std::string& sql) {
+  return WithSiltErrors([&] {
+    const auto prepared = state_->connection.Prepare(sql);
+    if (prepared->HasError()) throw TranslateError(prepared->GetErrorObject());
+    Schema schema;
+    for (const std::string& name : prepared->GetNames())
+      schema.push_back({name, FromDuckDb(prepared->GetTypes()[schema.size()])});
+    return schema;
+  });
 }
 
 std::shared_ptr<arrow::Table> EngineStatement::Collect(const std::string& sql,

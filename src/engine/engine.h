@@ -16,6 +16,8 @@
 namespace silt {
 
 class Database;
+struct Kernel;
+struct KernelTypes;
 
 struct ScanRequest {
   SnapshotPtr snapshot;
@@ -25,6 +27,8 @@ struct ScanRequest {
   // in that file, deleted rows counted.
   bool with_file_id = false;
   bool with_row_index = false;
+
+  Schema OutputSchema() const;
 };
 
 // What the SQL run so far has read through one Delta scan.
@@ -71,6 +75,12 @@ class EngineStatement {
   std::string AddScan(ScanRequest request);
   std::string AddArrow(std::shared_ptr<arrow::Table> table);
   std::string AddArrow(std::shared_ptr<arrow::RecordBatchReader> reader);
+
+  // Returns the start of a call of `kernel`, to be followed by ", argument" for each and ")".
+  std::string AddKernel(std::shared_ptr<const Kernel> kernel, KernelTypes types);
+
+  // The columns that `sql` would give.
+  Schema Describe(const std::string& sql);
 
   // The columns of `sql` are cast to `schema` where they differ. The result is in the query's
   // order, with the layout ToArrow(schema, session time zone).

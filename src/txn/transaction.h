@@ -34,6 +34,7 @@ class Transaction {
   Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
 
+  const std::shared_ptr<Store>& store() const { return table_.store(); }
   const SnapshotPtr& snapshot() const { return snapshot_; }
   // As staged so far. A new table has them once UpdateMetadata was called.
   const Metadata& metadata() const;

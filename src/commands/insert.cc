@@ -1,0 +1,203 @@
+#include <fmt/format.h>
+
+#include "analyze/bind_expr.h"
+#include "analyze/operators.h"
+#include "base/json_writer.h"
+#include "commands/file_filters.h"
+#include "commands/insert_columns.h"
+#include "commands/replace_matching.h"
+#include "commands/result_rows.h"
+#include "commands/row_removal.h"
+#include "commands/statements.h"
+#include "commands/writer_options.h"
+
+namespace silt {
+namespace {
+
+std::string JsonList(const std::vector<std::string>& items) {
+  std::string json;
+  JsonWriter(json).StringArray(items);
+  return json;
+}
+
+// The parts of a condition that say something about a row. `1 = 0` deletes nothing, and should not
+// refuse every row either.
+ExprPtr RowConditions(const ExprPtr& condition) {
+  if (condition->name != "and") return condition->has(kHasColumn) ? condition : BoolLiteral(true);
+  Exprs terms;
+  for (const ExprPtr& term : condition->args) terms.push_back(RowConditions(term));
+  return And(std::move(terms));
+}
+
+class InsertCommand {
+ public:
+  InsertCommand(StatementRun& run, const sql::Insert& insert, Table& table)
+      : run_(run),
+        insert_(insert),
+        table_(table),
+        options_(insert.options, run.context().settings),
+        transaction_(run.context(), table, run.Snapshot(table)),
+        metadata_(transaction_.snapshot()->metadata()) {}
+
+  Result Run() {
+    CheckMode();
+    InsertColumns columns(run_, insert_, metadata_);
+    Relation source = columns.BindSource();
+    if (IsRepeatedWrite(options_, transaction_)) return InsertedRows(0);
+    if (ReplacesMatches()) {
+      // The source is read three times, and must be the same each time.
+      const std::shared_ptr<const Source> kept = run_.runner().Materialize(source);
+      matches_ = RowsMatchingSource(run_, insert_, columns, metadata_.schema, kept);
+      source = ScanOf(kept);
+    }
+    const std::vector<GivenColumn> given = MatchAndEvolve(columns, source);
+    NewRows rows(run_, transaction_, source.plan, given, insert_.by_name);
+    if (insert_.replace_where) RestrictToPredicate(rows);
+    WrittenFiles written = Write(rows);
+    const int64_t inserted = written.rows;
+    const std::optional<Removal> removal = RemoveOldRows(written);
+    const Operation operation = Describe(written, removal);
+    if (removal)
+      written.files.insert(written.files.end(), removal->copied.files.begin(),
+                           removal->copied.files.end());
+    CommitWrite(run_, table_, transaction_, operation, options_, written.files);
+    return InsertedRows(inserted,
+                        ignored_rows_ ? std::optional(ignored_rows_->load()) : std::nullopt);
+  }
+
+ private:
+  bool ReplacesMatches() const { return insert_.replace_on || !insert_.replace_using.empty(); }
+  bool Replaces() const { return insert_.replace_where || ReplacesMatches(); }
+  bool Evolves() const { return insert_.with_schema_evolution || options_.merge_schema; }
+
+  bool OverwritesDynamically() const {
+    const size_t static_columns = std::ranges::count_if(
+        insert_.partition, [](const sql::PartitionItem& item) { return item.value != nullptr; });
+    return insert_.overwrite && options_.dynamic_overwrite &&
+           static_columns < metadata_.partition_columns.size();
+  }
+
+  void CheckMode() const {
+    if (insert_.overwrite || Replaces()) transaction_.CheckCanRemoveRows();
+    if (options_.overwrite_schema)
+      throw Error("DELTA_ILLEGAL_OPTION",
+                  "overwriteSchema goes only with overwriting a whole table.",
+                  "Use CREATE OR REPLACE TABLE.");
+    if (Replaces() && options_.dynamic_by_option) {
+      throw Error(insert_.replace_where
+                      ? "DELTA_REPLACE_WHERE_WITH_DYNAMIC_PARTITION_OVERWRITE"
+                      : "DELTA_DYNAMIC_PARTITION_OVERWRITE_INCOMPATIBLE_REPLACE_ON_OR_USING",
+                  "A write cannot both replace rows and overwrite partitions dynamically.");
+    }
+    if (OverwritesDynamically() &&
+        !run_.context().settings.GetBool(
+            "spark.databricks.delta.dynamicPartitionOverwrite.enabled")) {
+      throw Error("DELTA_DYNAMIC_PARTITION_OVERWRITE_DISABLED",
+                  "Dynamic partition overwrite is turned off.",
+                  "Set spark.databricks.delta.dynamicPartitionOverwrite.enabled to true.");
+    }
+  }
+
+  std::vector<GivenColumn> MatchAndEvolve(const InsertColumns& columns, const Relation& source) {
+    Metadata evolved = metadata_;
+    std::vector<GivenColumn> given = columns.Match(source, evolved.schema, Evolves());
+    if (Type::Struct(evolved.schema) != Type::Struct(metadata_.schema))
+      transaction_.UpdateMetadata(std::move(evolved));
+    return given;
+  }
+
+  void RestrictToPredicate(NewRows& rows) {
+    const auto& [syntax, text] = *insert_.replace_where;
+    const Relation row = rows.visible();
+    const Scope scope{.environment = run_,
+                      .columns = std::span(row.columns).first(metadata_.schema.size()),
+                      .allows_subqueries = false};
+    const ExprPtr condition = RowConditions(BindCondition(*syntax, scope, "REPLACE WHERE"));
+    Forbid(*BindExpr(*syntax, scope), kIsVolatile, "REPLACE WHERE", syntax->position);
+    const Settings& settings = run_.context().settings;
+    if (settings.Get("silt.replaceWhere.unmatchedRows") == "ignore") {
+      ignored_rows_ = std::make_shared<std::atomic<int64_t>>(0);
+      Kernel count{[count = ignored_rows_](const Row&) -> Value { return ++*count < 0; }};
+      rows.Keep(If(condition, BoolLiteral(true),
+                   CallKernel("ignore", std::move(count).Volatile(), {}, TypeKind::kBoolean)));
+    } else if (settings.GetBool("spark.databricks.delta.replaceWhere.constraintCheck.enabled")) {
+      rows.Require(condition, [text](const std::string& values) {
+        return Error("DELTA_REPLACE_WHERE_MISMATCH",
+                     fmt::format("A new row{} is outside REPLACE WHERE {}.", values, text),
+                     "Filter the source, or SET silt.replaceWhere.unmatchedRows = ignore to leave "
+                     "such rows out.");
+      });
+    }
+  }
+
+  // Delta reports a replacing write's broken constraints under that write's own class.
+  WrittenFiles Write(NewRows& rows) {
+    try {
+      return rows.Write(options_.files);
+    } catch (const Error& error) {
+      const std::string& cause = error.error_class();
+      if (!Replaces() || (cause != "DELTA_NOT_NULL_CONSTRAINT_VIOLATED" &&
+                          cause != "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES"))
+        throw;
+      throw Error(insert_.replace_where ? "DELTA_REPLACE_WHERE_MISMATCH"
+                                        : "DELTA_REPLACE_ON_OR_USING_TABLE_CONSTRAINT_VIOLATION",
+                  error.message(), error.hint());
+    }
+  }
+
+  std::optional<Removal> RemoveOldRows(const WrittenFiles& written) {
+    if (insert_.replace_where)
+      return RemoveWhere(run_, transaction_, *insert_.replace_where->expr, options_.files);
+    if (matches_)
+      return written.rows == 0 ? Removal()
+                               : RemoveRows(run_, transaction_, *matches_, options_.files);
+    if (OverwritesDynamically())
+      return RemovePartitionsOf(run_.context(), transaction_, written.files);
+    if (insert_.overwrite)
+      return RemovePartitions(run_.context(), transaction_,
+                              PartitionPredicate(insert_.partition, metadata_, run_));
+    return std::nullopt;
+  }
+
+  Operation Describe(const WrittenFiles& written, const std::optional<Removal>& removal) const {
+    const WrittenFiles& copied = removal ? removal->copied : WrittenFiles();
+    Operation operation{"WRITE",
+                        {{"mode", removal ? "Overwrite" : "Append"}, {"partitionBy", "[]"}},
+                        {{"numFiles", std::ssize(written.files) + std::ssize(copied.files)},
+                         {"numOutputRows", written.rows + copied.rows},
+                         {"numOutputBytes", written.bytes + copied.bytes}}};
+    if (insert_.replace_where) operation.parameters["predicate"] = insert_.replace_where->text;
+    if (insert_.replace_on) operation.parameters["replaceOnCond"] = insert_.replace_on->text;
+    if (!insert_.replace_using.empty())
+      operation.parameters["replaceUsingCols"] = JsonList(insert_.replace_using);
+    if (OverwritesDynamically()) operation.parameters["isDynamicPartitionOverwrite"] = "true";
+    if (Evolves()) operation.parameters["canMergeSchema"] = "true";
+    if (removal)
+      operation.metrics.insert(
+          {{"numRemovedFiles", removal->files}, {"numRemovedBytes", removal->bytes}});
+    if (Replaces())
+      operation.metrics.insert({{"numDeletedRows", removal->deleted_rows},
+                                {"numCopiedRows", copied.rows},
+                                {"numAddedChangeFiles", 0}});
+    return operation;
+  }
+
+  StatementRun& run_;
+  const sql::Insert& insert_;
+  Table& table_;
+  const WriterOptions options_;
+  Transaction transaction_;
+  // As the statement found it.
+  const Metadata& metadata_;
+  std::optional<RowFilter> matches_;
+  std::shared_ptr<std::atomic<int64_t>> ignored_rows_;
+};
+
+}  // namespace
+
+Result Execute(StatementRun& run, const sql::Insert& insert) {
+  const NamedTable target = run.workspace().OpenTable(insert.table);
+  return InsertCommand(run, insert, *target.table).Run();
+}
+
+}  // namespace silt

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "commands/statement_run.h"
+#include "write/table_writer.h"
+
+namespace silt {
+
+// What a statement gives for one of a table's columns.
+struct GivenColumn {
+  // Null if the column was left out.
+  ExprPtr value;
+  // Whether DEFAULT stood in some rows of a generated or identity column. Those are NULL in
+  // `value`.
+  bool has_default_rows = false;
+};
+
+// Rows on their way into a table. It casts what is given, fills in the rest, and enforces the
+// table's rules.
+class NewRows {
+ public:
+  // `given` has one entry for each column of the transaction's metadata, over `source`.
+  NewRows(StatementRun& run, Transaction& transaction, PlanPtr source,
+          const std::vector<GivenColumn>& given, bool by_name);
+
+  // The rows as a condition on the table sees them.
+  Relation visible() const;
+  void Keep(const ExprPtr& condition);
+  // Fails the write at a row for which `condition` is not true, with what `describe` makes of the
+  // values of the columns that it mentions.
+  void Require(const ExprPtr& condition, std::function<Error(const std::string& values)> describe);
+
+  // Writes the files, and stages them and any new identity marks on the transaction.
+  WrittenFiles Write(const TableWriteOptions& options);
+
+ private:
+  struct Counter {
+    size_t column;
+    int64_t first;
+    int64_t step;
+    std::atomic<int64_t> count = 0;
+  };
+
+  ExprPtr NextIdentity(size_t column);
+  void Generate(const std::vector<GivenColumn>& given);
+
+  StatementRun& run_;
+  Transaction& transaction_;
+  const Schema schema_;
+  Relation rows_;
+  std::vector<std::shared_ptr<Counter>> counters_;
+};
+
+// Writes rows that have the table's columns, in order, as its data files.
+WrittenFiles WriteFiles(StatementRun& run, const Transaction& transaction, const Relation& rows,
+                        const TableWriteOptions& options);
+
+}  // namespace silt

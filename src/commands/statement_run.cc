@@ -1,0 +1,111 @@
+#include "commands/statement_run.h"
+
+#include <arrow/table.h>
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "commands/declared_types.h"
+#include "engine/file_sources.h"
+#include "log/file_chunk.h"
+#include "sql/parser.h"
+
+namespace silt {
+
+StatementRun::StatementRun(Workspace& workspace, ArrowInputs inputs)
+    : workspace_(workspace),
+      context_(workspace.context()),
+      runner_(context_, workspace.engine()),
+      zone_(SessionZone(context_)),
+      inputs_(std::move(inputs)),
+      current_schema_(workspace.current_schema()) {}
+
+Relation StatementRun::Bind(const sql::Query& query, const DefaultProvider& defaults) {
+  return BindQuery(query, {*this}, defaults);
+}
+
+TemporaryView StatementRun::DefineView(const sql::CommonTable& definition) {
+  TemporaryView view{definition, current_schema_, inputs_};
+  ExpandView(ToLower(definition.name), view);
+  std::erase_if(view.inputs,
+                [&](const auto& input) { return !inputs_read_.contains(input.second.get()); });
+  for (const auto& [name, source] : view.inputs) source->KeepInMemory();
+  return view;
+}
+
+SnapshotPtr StatementRun::FindSnapshot(Table& table) {
+  SnapshotPtr& snapshot = snapshots_[table.location()];
+  if (!snapshot) snapshot = table.FindLatest(context_);
+  return snapshot;
+}
+
+SnapshotPtr StatementRun::Snapshot(Table& table) {
+  SnapshotPtr& snapshot = snapshots_[table.location()];
+  if (!snapshot) snapshot = table.Latest(context_);
+  return snapshot;
+}
+
+SnapshotPtr StatementRun::Snapshot(Table& table, const PointInTime& as_of) {
+  return as_of.is_version ? table.AtVersion(context_, as_of.point)
+                          : table.AtTimestamp(context_, as_of.point);
+}
+
+void StatementRun::ReportReads(Transaction& transaction) const {
+  if (std::ranges::count(snapshots_read_, transaction.snapshot()) > 0) transaction.ReadWholeTable();
+}
+
+Relation StatementRun::ResolveTable(const sql::TableName& name, std::optional<PointInTime> as_of) {
+  const auto unversioned = [&](Relation relation) {
+    if (!as_of) return relation.Qualified({name.parts.back()});
+    throw Error(
+        "UNSUPPORTED_FEATURE.TIME_TRAVEL",
+        fmt::format("{} is not a Delta table, so it has no versions.", ToString(name.parts)));
+  };
+  if (const auto input = inputs_.find(ToLower(name.parts[0]));
+      name.parts.size() == 1 && input != inputs_.end()) {
+    if (!inputs_read_.insert(input->second.get()).second) input->second->KeepInMemory();
+    return unversioned(ScanOf(input->second));
+  }
+  if (const TemporaryView* view = workspace_.FindView(name.parts))
+    return unversioned(ExpandView(ToLower(name.parts[0]), *view));
+  for (const char* format : {"parquet", "csv", "json", "text", "orc", "avro"}) {
+    const bool has_format = name.parts.size() == 2 && EqualsIgnoreCase(name.parts[0], format);
+    if (has_format && (IsPathName(name.parts, format) ||
+                       !workspace_.catalog().HasNamespace({current_schema_[0], format}))) {
+      return unversioned(ReadFiles(name.parts[1], {{"format", format}}));
+    }
+  }
+  const NamedTable named = workspace_.OpenTable(name, current_schema_);
+  const SnapshotPtr snapshot = as_of ? Snapshot(*named.table, *as_of) : Snapshot(*named.table);
+  snapshots_read_.push_back(snapshot);
+  const Relation stored = ScanOf(std::make_shared<DeltaSource>(context_, ScanRequest{snapshot}));
+  return PadCharColumns(stored, snapshot->schema())
+      .Qualified(named.path.empty() ? name.parts : named.path);
+}
+
+Relation StatementRun::ReadFiles(const std::string& path,
+                                 std::map<std::string, std::string> options) {
+  return silt::ReadFiles(path, std::move(options), runner_, *this);
+}
+
+Value StatementRun::Evaluate(const ExprPtr& constant) {
+  return ValueAt(*runner_.Collect({OneRow(), {{"value", constant}}})->column(0)->chunk(0), 0);
+}
+
+// A failure ends the statement, so nothing needs restoring then.
+Relation StatementRun::ExpandView(const std::string& name, const TemporaryView& view) {
+  if (IndexIgnoreCase(expanding_, name))
+    throw Error("RECURSIVE_VIEW", fmt::format("The view {} refers to itself.", name));
+  if (expanding_.size() >= sql::kMaxNestingDepth / 8)
+    throw Error("VIEW_EXCEED_MAX_NESTED_DEPTH",
+                fmt::format("Views nest more than {} deep.", expanding_.size()));
+  expanding_.push_back(name);
+  ArrowInputs inputs = std::exchange(inputs_, view.inputs);
+  CatalogPath current_schema = std::exchange(current_schema_, view.current_schema);
+  Relation rows = RenameColumns(Bind(*view.definition.query), view.definition.column_aliases);
+  inputs_ = std::move(inputs);
+  current_schema_ = std::move(current_schema);
+  expanding_.pop_back();
+  return rows;
+}
+
+}  // namespace silt

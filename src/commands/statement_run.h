@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analyze/bind_query.h"
+#include "commands/workspace.h"
+#include "engine/plan_runner.h"
+#include "txn/transaction.h"
+
+namespace silt {
+
+// One statement while it runs. It sees each table at one version throughout.
+class StatementRun final : public Environment {
+ public:
+  StatementRun(Workspace& workspace, ArrowInputs inputs);
+
+  Workspace& workspace() { return workspace_; }
+  const Context& context() const { return context_; }
+  PlanRunner& runner() { return runner_; }
+  std::vector<std::string>& notices() { return notices_; }
+
+  Relation Bind(const sql::Query& query, const DefaultProvider& defaults = {});
+  // Binds a view that is about to be defined, and keeps the Arrow inputs that it reads.
+  TemporaryView DefineView(const sql::CommonTable& definition);
+
+  // Null if there is no table there.
+  SnapshotPtr FindSnapshot(Table& table);
+  // Throws DELTA_MISSING_DELTA_TABLE.
+  SnapshotPtr Snapshot(Table& table);
+  SnapshotPtr Snapshot(Table& table, const PointInTime& as_of);
+  // Tells `transaction` if a query of this statement reads the table that it changes.
+  void ReportReads(Transaction& transaction) const;
+
+  // The versions that its queries name.
+  const std::vector<SnapshotPtr>& SnapshotsRead() const { return snapshots_read_; }
+
+  Relation ResolveTable(const sql::TableName& name, std::optional<PointInTime> as_of) override;
+  Relation ReadFiles(const std::string& path, std::map<std::string, std::string> options) override;
+  Value Evaluate(const ExprPtr& constant) override;
+  const TimeZone& zone() const override { return zone_; }
+  int64_t now() const override { return now_; }
+  sql::Name current_namespace() const override { return workspace_.current_schema(); }
+
+ private:
+  Relation ExpandView(const std::string& name, const TemporaryView& view);
+
+  Workspace& workspace_;
+  const Context context_;
+  PlanRunner runner_;
+  const TimeZone zone_;
+  const int64_t now_ = NowMicros();
+  std::vector<std::string> notices_;
+
+  // What names mean in the statement's own text, or in the view being expanded.
+  ArrowInputs inputs_;
+  CatalogPath current_schema_;
+  std::vector<std::string> expanding_;
+
+  std::set<const ArrowSource*> inputs_read_;
+  std::map<std::string, SnapshotPtr> snapshots_;
+  std::vector<SnapshotPtr> snapshots_read_;
+};
+
+}  // namespace silt

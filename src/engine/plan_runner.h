@@ -1,0 +1,40 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analyze/plan.h"
+#include "engine/engine.h"
+
+namespace silt {
+
+// Runs one statement's plans. DuckDB starts only for a plan that needs it. A relation's columns may
+// be any expressions of its plan's output.
+class PlanRunner {
+ public:
+  PlanRunner(const Context& context, Engine& engine) : context_(context), engine_(engine) {}
+
+  std::shared_ptr<arrow::Table> Collect(const Relation& relation);
+  void Stream(const Relation& relation, BatchSink& sink, RowOrder order);
+  // Computes the rows now and keeps them, on disk if need be, so that they can be read repeatedly.
+  std::shared_ptr<const Source> Materialize(const Relation& relation);
+
+  // The rows, if they are just literals or columns of Arrow input, in the layout that they have.
+  // Otherwise null.
+  std::shared_ptr<arrow::RecordBatchReader> ReadDirectly(const Relation& relation) const;
+
+  std::vector<ScanReport> ScanReports() const;
+  EngineStatement& statement();
+
+ private:
+  std::string LowerRelation(const Relation& relation);
+
+  const Context context_;
+  Engine& engine_;
+  std::optional<EngineStatement> statement_;
+};
+
+}  // namespace silt

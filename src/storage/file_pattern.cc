@@ -1,0 +1,67 @@
+#include "storage/file_pattern.h"
+
+#include <fmt/format.h>
+#include <glob.h>
+
+#include <filesystem>
+
+#include "silt/error.h"
+
+namespace silt {
+namespace {
+
+bool IsHidden(const std::string& key) {
+  return key.starts_with('_') || key.starts_with('.') || key.find("/_") != key.npos ||
+         key.find("/.") != key.npos;
+}
+
+std::vector<std::string> Glob(const std::string& pattern) {
+  if (std::filesystem::exists(pattern)) return {pattern};
+  glob_t found{};
+  glob(pattern.c_str(), GLOB_BRACE, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::erase_if(paths,
+                [](const std::string& path) { return IsHidden(path.substr(path.rfind('/') + 1)); });
+  return paths;
+}
+
+void AppendFolder(Store& folder, std::vector<std::string>& files) {
+  for (const FileInfo& entry : ListTree(folder)) {
+    if (entry.key == "_delta_log" || entry.key.ends_with("/_delta_log")) {
+      const std::string table = std::filesystem::path(folder.LocationOf(entry.key)).parent_path();
+      throw Error("DELTA_INVALID_FORMAT",
+                  fmt::format("{} is a Delta table, so its files are not its rows.", table),
+                  fmt::format("Read it as delta.`{}`.", table));
+    }
+    if (entry.kind != EntryKind::kFolder && !IsHidden(entry.key))
+      files.push_back(folder.LocationOf(entry.key));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> ExpandFilePattern(const std::string& pattern) {
+  std::vector<std::string> files;
+  for (const std::string& path : Glob(OpenStore(pattern)->location())) {
+    if (std::filesystem::is_directory(path)) {
+      AppendFolder(*OpenStore(path), files);
+    } else {
+      files.push_back(path);
+    }
+  }
+  if (files.empty()) throw Error("PATH_NOT_FOUND", fmt::format("There is no file at {}.", pattern));
+  return files;
+}
+
+std::vector<FileInfo> ListTree(Store& store, const std::string& folder) {
+  std::vector<FileInfo> tree;
+  for (FileInfo& entry : store.List(folder, "", ListDetail::kFull)) {
+    if (entry.kind == EntryKind::kFolder)
+      std::ranges::move(ListTree(store, entry.key), std::back_inserter(tree));
+    tree.push_back(std::move(entry));
+  }
+  return tree;
+}
+
+}  // namespace silt

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "storage/store.h"
+
+namespace silt {
+
+// The locations of the data files that a file name, a folder or a glob stands for, sorted. Inside
+// folders, names that start with _ or . are passed over. Throws PATH_NOT_FOUND if there are none,
+// and DELTA_INVALID_FORMAT for a Delta table, whose folder also holds files that it has removed.
+std::vector<std::string> ExpandFilePattern(const std::string& pattern);
+
+// Every entry under `folder`, each folder after its contents.
+std::vector<FileInfo> ListTree(Store& store, const std::string& folder = "");
+
+}  // namespace silt
