@@ -100,7 +100,7 @@ bool Catalog::AddTable(const CatalogPath& path, const TableEntry& entry) {
 bool Catalog::Remove(const CatalogPath& path) {
   const std::string key = EntryKey(path);
   if (!store_->Delete(key)) return false;
-  store_->SyncNames({&key, 1});
+  store_->Sync({&key, 1});
   return true;
 }
 

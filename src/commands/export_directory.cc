@@ -198,7 +198,7 @@ Result Execute(StatementRun& run, const sql::ExportDirectory& statement) {
   const int64_t rows = exporter(*file);
   folder->Put(kManifest, fmt::format("{}\n{}", name, fmt::join(earlier, "\n")));
   file->Close();
-  folder->SyncNames({&name, 1});
+  folder->Sync({&name, 1});
   for (const std::string& key : earlier) folder->Delete(key);
   return InsertedRows(rows);
 }

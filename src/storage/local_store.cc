@@ -279,7 +279,11 @@ class LocalStore : public Store {
     file.Replace();
   }
 
-  void Sync(std::span<const std::string> keys) override { SyncTogether(keys, nullptr); }
+  void Sync(std::span<const std::string> keys) override {
+    std::vector<std::string> present;
+    for (const std::string& key : keys) present.push_back(Stat(key) ? key : ParentOf(key));
+    SyncTogether(present, nullptr);
+  }
 
   bool Delete(const std::string& key) override {
     const Place place = Locate(key, /*create=*/false);

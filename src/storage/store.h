@@ -90,7 +90,8 @@ class Store {
   // Replaces a small file whole, without syncing it.
   virtual void Put(const std::string& key, std::string_view bytes) = 0;
 
-  // Makes these closed files, and their names, survive a power cut.
+  // Makes these closed files, and their names, survive a power cut. For a file that was deleted,
+  // it is the deletion that does.
   virtual void Sync(std::span<const std::string> keys) = 0;
 
   // Deletes a file, a link or an empty folder, never through a link. Returns whether it did.
