@@ -35,7 +35,7 @@ def _point_query(name: str, title: str, source: Source, target: float) -> Job:
     def silt(case: Case) -> Callable[[], object]:
         session = connect_silt(case)
         query = f"SELECT id FROM {delta(source(case))} WHERE {condition}"
-        return lambda: session.sql(query).num_rows
+        return lambda: len(session.sql(query).fetchall())
 
     def delta_rs(case: Case) -> Callable[[], object]:
         path = source(case)

@@ -2,8 +2,9 @@
 
 from silt import _native
 from silt._error import Error
+from silt._follower import AddedRows, TableFollower
 from silt._result import Result
 from silt._session import Session, connect
 
 __version__: str = _native.version
-__all__ = ["Error", "Result", "Session", "connect"]
+__all__ = ["AddedRows", "Error", "Result", "Session", "TableFollower", "connect"]

@@ -12,6 +12,23 @@ class Result:
     def stream(self) -> object: ...
     def head_as_text(self, rows: int, /) -> str: ...
 
+class AddedRows:
+    version: int
+    rows: Result
+    position: str
+
+class TableFollower:
+    def __init__(
+        self,
+        session: Session,
+        table: str,
+        since_version: int | None,
+        position: str | None,
+        skip_change_commits: bool,
+    ) -> None: ...
+    def next(self) -> AddedRows | None: ...
+    def position(self) -> str: ...
+
 class WriteMode(enum.Enum):
     append = 0
     overwrite = 1

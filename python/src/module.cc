@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "convert.h"
+#include "follower.h"
 #include "silt/format.h"
 #include "silt/session.h"
 
@@ -99,5 +100,6 @@ NB_MODULE(_native, module) {
   nanobind::register_exception_translator(silt::python::RaiseInPython);
   module.attr("version") = silt::LibraryVersion();
   silt::python::BindResult(module);
+  silt::python::BindFollower(module);
   silt::python::BindSession(module);
 }

@@ -87,7 +87,7 @@ std::optional<CommitFollower::Rows> CommitFollower::Next(const Context& context,
       const SnapshotPtr view = Snapshot::Build(
           table.store(), nullptr, {ToLogDelta(step, /*adds_are_new=*/true)}, {position_.version});
       EngineStatement statement(context, engine);
-      rows = {position_.version,
+      rows = {position_.version, view->schema(),
               statement.Collect("SELECT * FROM " + statement.AddScan({view}), view->schema())};
     }
     position_.files_done += std::ssize(step.adds);

@@ -30,7 +30,8 @@ class CommitFollower {
  public:
   struct Rows {
     Version version;
-    // In the schema of that version.
+    // That version's.
+    Schema schema;
     std::shared_ptr<arrow::Table> rows;
   };
 
