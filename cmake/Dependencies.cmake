@@ -2,6 +2,7 @@ find_package(Arrow 25 REQUIRED)
 find_package(ArrowCompute REQUIRED)
 find_package(Parquet REQUIRED)
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(libdeflate REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(re2 REQUIRED)
@@ -27,7 +28,7 @@ target_include_directories(silt_dependencies INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(silt_dependencies INTERFACE
   Arrow::arrow_shared ArrowCompute::arrow_compute_shared Parquet::parquet_shared fmt::fmt
-  libdeflate::libdeflate_shared OpenSSL::Crypto re2::re2 roaring::roaring simdjson::simdjson
+  ICU::uc libdeflate::libdeflate_shared OpenSSL::Crypto re2::re2 roaring::roaring simdjson::simdjson
   Threads::Threads ${UTF8PROC_LIBRARY})
 target_compile_definitions(silt_dependencies INTERFACE SILT_VERSION="${PROJECT_VERSION}")
 target_compile_options(silt_dependencies INTERFACE

@@ -9,7 +9,7 @@ namespace {
 
 using enum Expr::Kind;
 
-ExprPtr Fold(Expr call) {
+ExprPtr FoldConstant(Expr call) {
   const Kernel& kernel = *call.kernel;
   const auto is_null = [](const ExprPtr& arg) { return arg->is_null(); };
   const auto is_literal = [](const ExprPtr& arg) { return arg->is_literal(); };
@@ -38,7 +38,8 @@ bool Same(const Expr& a, const Expr& b, std::map<ColumnId, ColumnId>& variables)
 
 // What a node has by itself, whatever its arguments are.
 uint8_t OwnTraits(const Expr& node) {
-  if (node.kind == kColumn || node.kind == kVariable) return kHasColumn;
+  if (node.kind == kColumn) return kHasColumn;
+  if (node.kind == kVariable) return kHasVariable;
   if (node.kind == kAggregate) return kHasAggregate;
   if (node.kind == kWindow) return kHasWindow;
   if (node.subquery) return kHasSubquery;
@@ -56,6 +57,7 @@ ColumnId NewId() {
 ExprPtr Finish(Expr node) {
   node.traits = OwnTraits(node);
   for (const ExprPtr& arg : node.args) node.traits |= arg->traits;
+  if (node.kind == kLambda) node.traits &= ~kHasVariable;
   return std::make_shared<Expr>(std::move(node));
 }
 
@@ -88,12 +90,12 @@ ExprPtr Sql(std::string sql, Exprs args, Type type, std::string name) {
 }
 
 ExprPtr CallKernel(std::string name, Kernel kernel, Exprs args, Type type, const TimeZone& zone) {
-  return Fold({.kind = kKernel,
-               .type = std::move(type),
-               .name = std::move(name),
-               .args = std::move(args),
-               .kernel = std::make_shared<Kernel>(std::move(kernel)),
-               .zone = zone});
+  return FoldConstant({.kind = kKernel,
+                       .type = std::move(type),
+                       .name = std::move(name),
+                       .args = std::move(args),
+                       .kernel = std::make_shared<Kernel>(std::move(kernel)),
+                       .zone = zone});
 }
 
 Value RunKernel(const Expr& call) {
@@ -118,7 +120,14 @@ ExprPtr Rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
   if (args == expr->args) return expr;
   Expr node = *expr;
   node.args = std::move(args);
-  return node.kind == kKernel ? Fold(std::move(node)) : Finish(std::move(node));
+  return node.kind == kKernel ? FoldConstant(std::move(node)) : Finish(std::move(node));
+}
+
+ExprPtr ApplyLambda(const ExprPtr& lambda, const Exprs& values) {
+  return Rewrite(lambda->args.back(), [&](const ExprPtr& part) -> ExprPtr {
+    const auto parameter = std::find(lambda->args.begin(), lambda->args.end() - 1, part);
+    return parameter == lambda->args.end() - 1 ? nullptr : values[parameter - lambda->args.begin()];
+  });
 }
 
 }  // namespace silt

@@ -29,6 +29,7 @@ enum ExprTrait : uint8_t {
   kHasSubquery = 8,
   kHasGenerator = 16,
   kIsVolatile = 32,
+  kHasVariable = 64,  // Outside any lambda.
 };
 
 // An expression with every name resolved, Spark's type on every node and every coercion explicit.
@@ -97,5 +98,8 @@ bool SameExpr(const Expr& a, const Expr& b);
 
 // Replaces each outermost node for which `replace` returns one. Constants fold again.
 ExprPtr Rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace);
+
+// The body of a bound lambda, with `values` in place of its parameters.
+ExprPtr ApplyLambda(const ExprPtr& lambda, const Exprs& values);
 
 }  // namespace silt

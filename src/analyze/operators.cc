@@ -71,7 +71,7 @@ ExprPtr GetField(const ExprPtr& value, size_t index) {
 }
 
 ExprPtr MakeArray(Exprs elements, const Type& element_type) {
-  return Sql("[$*]", std::move(elements), Type::Array(element_type));
+  return Sql("[$*]", std::move(elements), Type::Array(element_type), "array");
 }
 
 ExprPtr MapKeys(const ExprPtr& map) {
@@ -95,7 +95,32 @@ ExprPtr Transform(const ExprPtr& array, const std::function<ExprPtr(const ExprPt
   const ExprPtr element = NewVariable(array->type.element());
   const ExprPtr body = transform(element);
   if (body == element) return array;
+  if (array->name == "array" && std::ranges::all_of(array->args, &Expr::is_literal)) {
+    Exprs elements;
+    for (const ExprPtr& literal : array->args) elements.push_back(transform(literal));
+    return MakeArray(std::move(elements), body->type);
+  }
   return Sql("list_transform($0, $1)", {array, Lambda({element}, body)}, Type::Array(body->type));
+}
+
+// The engine folds only within one type, so the start and the elements travel as like structs.
+ExprPtr Fold(const ExprPtr& array, const ExprPtr& start, const ExprPtr& lambda) {
+  const ExprPtr no_element = NullOf(array->type.element());
+  const auto pair = [](const ExprPtr& so_far, const ExprPtr& element) {
+    return MakeStruct({so_far, element}, {"so_far", "element"});
+  };
+  const ExprPtr first = pair(start, no_element);
+  const ExprPtr left = NewVariable(first->type);
+  const ExprPtr right = NewVariable(first->type);
+  const ExprPtr step =
+      pair(ApplyLambda(lambda, {GetField(left, 0), GetField(right, 1)}), no_element);
+  const ExprPtr rest =
+      Transform(array, [&](const ExprPtr& element) { return pair(NullOf(start->type), element); });
+  return GetField(
+      Sql("list_reduce($0, $1)",
+          {Concat({MakeArray({first}, first->type), rest}), Lambda({left, right}, step)},
+          first->type),
+      0);
 }
 
 ExprPtr JoinStrings(ExprPtr array, ExprPtr separator) {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace silt {
@@ -49,6 +52,21 @@ std::string QuoteIdentifier(std::string_view name);
 std::string QuoteIdentifierIfNeeded(std::string_view name);
 // `text` as a Databricks SQL string literal.
 std::string QuoteString(std::string_view text);
+
+// The fewest insertions, deletions and substitutions that turn one sequence into the other.
+template <typename Sequence>
+size_t EditDistance(const Sequence& a, const Sequence& b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const auto& c : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c != b[j - 1])});
+      diagonal = std::exchange(row[j], best);
+    }
+  }
+  return row.back();
+}
 
 // A hint that names the candidate nearest to `name`, or `otherwise` if none is near.
 std::string DidYouMean(std::string_view name, std::span<const std::string> candidates,

@@ -12,7 +12,8 @@ using enum Expr::Kind;
 
 std::string LiteralName(const Literal& literal) {
   if (IsNull(literal.value)) return "NULL";
-  const std::string text = FormatValue(literal.value, literal.type);
+  const auto* written = std::get_if<std::string>(&literal.value);
+  const std::string text = written ? *written : FormatValue(literal.value, literal.type);
   if (literal.type.is(TypeKind::kBinary)) {
     return fmt::format("X'{:02X}'", fmt::join(std::vector<uint8_t>(text.begin(), text.end()), ""));
   }

@@ -23,6 +23,7 @@ using RelationPtr = std::shared_ptr<const Relation>;
 // The parts of a dotted name.
 using Name = std::vector<std::string>;
 
+// A TIMESTAMP that stands in the text is kept as text, since its value depends on the time zone.
 struct Literal {
   Value value;
   Type type;

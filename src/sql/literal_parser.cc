@@ -66,7 +66,6 @@ Literal BinaryLiteral(std::string hex) {
   return {std::move(bytes), kBinary};
 }
 
-// A TIMESTAMP keeps its text, since its value depends on the session's time zone.
 Literal DatetimeLiteral(const std::string& text, const Type& type) {
   const std::optional<Value> value = ParseValue(text, type);
   if (!value) throw InvalidLiteral(text, type);
