@@ -5,6 +5,7 @@ from silt._error import Error
 from silt._follower import AddedRows, TableFollower
 from silt._result import Result
 from silt._session import Session, connect
+from silt._table import DeltaOptimizeBuilder, DeltaTable
 
 __version__: str = _native.version
-__all__ = ["AddedRows", "Error", "Result", "Session", "TableFollower", "connect"]
+__all__ = ["DeltaOptimizeBuilder", "DeltaTable", "AddedRows", "Error", "Result", "Session", "TableFollower", "connect"]

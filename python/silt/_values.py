@@ -82,10 +82,9 @@ def describe_parameter(value: object) -> tuple[str, object]:
             return "timestamp", (value - _UTC_EPOCH) // _MICROSECOND
         case date():
             return "date", value.toordinal() - _EPOCH.toordinal()
-        case timedelta():
-            return "interval", value // _MICROSECOND
+
     raise Error(
         "INVALID_SQL_ARG",
         f"A {type(value).__name__} cannot be a parameter.",
-        "Pass a number, string, bytes, date or time, or pass a table through tables=.",
+        "Pass a number, string, bytes, date or datetime, or pass a table through tables=.",
     )

@@ -204,8 +204,7 @@ std::shared_ptr<arrow::Scalar> ToScalar(nb::handle value) {
     return std::make_shared<arrow::BinaryScalar>(std::string(bytes.c_str(), bytes.size()));
   }
   const auto micros = nb::cast<int64_t>(plain);
-  if (kind == "interval")
-    return std::make_shared<arrow::DurationScalar>(micros, arrow::TimeUnit::MICRO);
+
   return std::make_shared<arrow::TimestampScalar>(micros, arrow::TimeUnit::MICRO,
                                                   kind == "timestamp" ? "UTC" : "");
 }

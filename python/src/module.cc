@@ -10,6 +10,7 @@
 
 #include "convert.h"
 #include "follower.h"
+#include "silt/delta_table.h"
 #include "silt/format.h"
 #include "silt/session.h"
 
@@ -91,6 +92,26 @@ void BindSession(nb::module_& module) {
       .def("cancel", &Session::Cancel, nb::call_guard<nb::gil_scoped_release>());
 }
 
+void BindDeltaTable(nb::module_& module) {
+  const nb::call_guard<nb::gil_scoped_release> unlocked;
+  nb::class_<OptimizeBuilder>(module, "OptimizeBuilder")
+      .def("where", &OptimizeBuilder::Where)
+      .def("execute_compaction", &OptimizeBuilder::ExecuteCompaction, unlocked)
+      .def("execute_zorder_by", &OptimizeBuilder::ExecuteZOrderBy, unlocked);
+  nb::class_<DeltaTable>(module, "DeltaTable")
+      .def_static("for_path", &DeltaTable::ForPath, unlocked)
+      .def_static("for_name", &DeltaTable::ForName, unlocked)
+      .def_static("is_delta_table", &DeltaTable::IsDeltaTable, unlocked)
+      .def_prop_ro("location", &DeltaTable::location)
+      .def("optimize", &DeltaTable::Optimize)
+      .def("read", &DeltaTable::Read, unlocked)
+      .def("history", &DeltaTable::History, nb::arg("limit").none(), unlocked)
+      .def("detail", &DeltaTable::Detail, unlocked)
+      .def("vacuum", &DeltaTable::Vacuum, nb::arg("retention_hours").none(), unlocked)
+      .def("restore_to_version", &DeltaTable::RestoreToVersion, unlocked)
+      .def("restore_to_timestamp", &DeltaTable::RestoreToTimestamp, unlocked);
+}
+
 }  // namespace
 }  // namespace silt::python
 
@@ -102,4 +123,5 @@ NB_MODULE(_native, module) {
   silt::python::BindResult(module);
   silt::python::BindFollower(module);
   silt::python::BindSession(module);
+  silt::python::BindDeltaTable(module);
 }

@@ -185,7 +185,7 @@ class Run {
       context_.pool.ParallelFor(std::min(wave, jobs.size() - first),
                                 [&](size_t i) { Rewrite(jobs[first + i]); });
     }
-    written_->Sync();
+
     for (Job& job : jobs) {
       for (AddFile& input : job.inputs.files) {
         // A file that this run wrote and has not committed never becomes part of the table.

@@ -45,15 +45,16 @@ void NamingDamage(const SourceRowGroup& group, auto action) {
   }
 }
 
-// A chunk as it is stored, still without its summary. Nothing if it has pages of another kind
-// than Silt's.
-std::optional<EncodedChunk> AsEncoded(const std::shared_ptr<arrow::Buffer>& bytes) {
+// A chunk as it is stored, still without its summary. Nothing if it has pages of another kind than
+// Silt's, but for V2 pages in a chunk that stays `whole`.
+std::optional<EncodedChunk> AsEncoded(const std::shared_ptr<arrow::Buffer>& bytes, bool whole) {
   EncodedChunk chunk{.pieces = {bytes}, .size = bytes->size()};
   for (std::span<const uint8_t> rest = bytes->span_as<uint8_t>(); !rest.empty();) {
     const Page page = TakePage(rest);
     if (page.kind == PageKind::kDictionary && chunk.uncompressed_size == 0) {
       chunk.dictionary_size = page.header_size + page.body.size();
-    } else if (page.kind == PageKind::kData && page.encoding != PageEncoding::kRle) {
+    } else if ((page.kind == PageKind::kData || (whole && page.kind == PageKind::kDataV2)) &&
+               page.encoding != PageEncoding::kRle) {
       ++(page.encoding == PageEncoding::kPlain ? chunk.plain_pages : chunk.indexed_pages);
       chunk.levels += page.count;
     } else {
@@ -80,7 +81,7 @@ class ColumnMerger {
     const ColumnMatch& match = input.source->columns[leaf_];
     decoder_.Start(match, stored.codec, bytes->span_as<uint8_t>());
     std::optional<EncodedChunk> copy;
-    if (match.identical && stored.codec == codec_) copy = AsEncoded(bytes);
+    if (match.identical && stored.codec == codec_) copy = AsEncoded(bytes, single_input_);
     if (!copy || !(single_input_ || HasLargePlainPages(*copy))) {
       return Decode(input.rows, [&](const LeafSlice& slice) { encoder_.Append(slice); });
     }

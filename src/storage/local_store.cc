@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
+#include <mutex>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -114,11 +116,35 @@ struct Place {
   std::string path;
 };
 
+// Has the disk empty its cache while a large write is still going on, so that the commit's sync
+// waits only for the last few megabytes. Syncing a folder does that, and unlike syncing the file
+// it cannot take a write error away from the sync that must report it. Thread-safe.
+class EarlyFlush {
+ public:
+  void Wrote(int64_t bytes, const Descriptor& folder) {
+    constexpr int64_t kFlushBytes = 8 << 20;
+    const std::lock_guard lock(mutex_);
+    unflushed_ += bytes;
+    if (unflushed_ < kFlushBytes) return;
+    if (flush_.valid() && flush_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      return;
+    unflushed_ = 0;
+    flush_ = std::async(std::launch::async,
+                        [own = OpenAt(folder.get(), ".", O_RDONLY)] { return TrySync(own); });
+  }
+
+ private:
+  std::mutex mutex_;
+  int64_t unflushed_ = 0;
+  std::future<bool> flush_;
+};
+
 class LocalFile : public WritableFile {
  public:
   // Readers skip the temporary name of an atomic file, since it starts with a dot.
-  LocalFile(Place place, CreateMode mode)
-      : place_(std::move(place)),
+  LocalFile(Place place, CreateMode mode, std::shared_ptr<EarlyFlush> early_flush = nullptr)
+      : early_flush_(std::move(early_flush)),
+        place_(std::move(place)),
         name_(mode == CreateMode::kUnique ? place_.name : fmt::format(".{}.tmp", RandomUuid())),
         file_(OpenAt(place_.folder.get(), name_, O_WRONLY | O_CREAT | O_EXCL)) {
     if (!file_) ThrowSystemError("create", place_.path);
@@ -182,6 +208,7 @@ class LocalFile : public WritableFile {
   // Only a head start for the sync, which reports any failure.
   void StartWriteBack() {
     sync_file_range(file_.get(), written_back_, size_ - written_back_, SYNC_FILE_RANGE_WRITE);
+    if (early_flush_) early_flush_->Wrote(size_ - written_back_, place_.folder);
     written_back_ = size_;
   }
 
@@ -189,6 +216,7 @@ class LocalFile : public WritableFile {
     if (close(file_.Release()) != 0) ThrowSystemError("write", place_.path);
   }
 
+  const std::shared_ptr<EarlyFlush> early_flush_;
   Place place_;
   const std::string name_;
   Descriptor file_;
@@ -262,7 +290,7 @@ class LocalStore : public Store {
   }
 
   std::unique_ptr<WritableFile> Create(const std::string& key, CreateMode mode) override {
-    return std::make_unique<LocalFile>(Locate(key, /*create=*/true), mode);
+    return std::make_unique<LocalFile>(Locate(key, /*create=*/true), mode, early_flush_);
   }
 
   PutOutcome PutIfAbsent(const std::string& key, std::string_view bytes, Durability durability,
@@ -341,6 +369,7 @@ class LocalStore : public Store {
   }
 
   const std::string root_;
+  const std::shared_ptr<EarlyFlush> early_flush_ = std::make_shared<EarlyFlush>();
 };
 
 }  // namespace

@@ -12,7 +12,6 @@
 namespace silt {
 namespace {
 
-constexpr size_t kMaxPendingSyncs = 64;
 // What file systems allow for one name, and object stores for a key, with room for the file's name.
 constexpr size_t kLongestFolderName = 255;
 constexpr size_t kLongestFolderPath = 800;
@@ -63,8 +62,6 @@ DataFiles::DataFiles(const Context& context, std::shared_ptr<Store> store, const
 }
 
 DataFiles::~DataFiles() {
-  syncs_.reset();
-  unsynced_.reset();
   for (const std::string& key : keys_) {
     try {
       store_->Delete(key);
@@ -101,23 +98,11 @@ AddFile DataFiles::Close(std::unique_ptr<OpenDataFile> open) {
   action.data_change = data_change_;
   action.stats = statistics_.ToJson(open->writer->rows(), open->writer->summaries());
 
-  std::shared_ptr<WritableFile> previous = std::move(open->file);
-  {
-    const std::lock_guard lock(mutex_);
-    keys_.push_back(open->key);
-    unsynced_.swap(previous);
-  }
+  open->file->Close();
   --open_count_;
-  if (previous) {
-    syncs_->Spawn([file = std::move(previous)] { file->Close(); });
-    syncs_->Wait(kMaxPendingSyncs);
-  }
+  const std::lock_guard lock(mutex_);
+  keys_.push_back(open->key);
   return action;
-}
-
-void DataFiles::Sync() {
-  if (const auto file = std::exchange(unsynced_, nullptr)) file->Close();
-  syncs_->Wait();
 }
 
 }  // namespace silt

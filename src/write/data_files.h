@@ -36,13 +36,11 @@ class DataFiles {
 
   // `prototype` gives the partition values, in the table's order, and the tags.
   std::unique_ptr<OpenDataFile> Create(const AddFile& prototype);
-  // Ends the file and returns its action. Syncing it goes on in the background.
+  // Ends the file and returns its action. The commit makes it durable.
   AddFile Close(std::unique_ptr<OpenDataFile> file);
   int open_count() const { return open_count_; }
 
-  // Waits until every closed file is durable. No other call may be running.
-  void Sync();
-  // Makes the synced files the caller's.
+  // Makes the closed files the caller's. No other call may be running.
   void Release() { keys_.clear(); }
 
  private:
@@ -60,11 +58,6 @@ class DataFiles {
 
   std::mutex mutex_;
   std::vector<std::string> keys_;
-  // The latest file waits here, so that writing a single one starts no thread.
-  std::shared_ptr<WritableFile> unsynced_;
-  // Syncs wait for the disk and not the processor, and concurrent ones share its flushes.
-  ThreadPool sync_pool_{16};
-  std::optional<TaskGroup> syncs_{sync_pool_};
 };
 
 }  // namespace silt

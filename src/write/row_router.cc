@@ -7,7 +7,7 @@
 namespace silt {
 namespace {
 
-// Well below the usual limit of 1,024 descriptors, which readers and pending syncs share.
+// Well below the usual limit of 1,024 descriptors, as each open file takes two.
 constexpr int64_t kMaxOpenFiles = 128;
 // A slot that gets this many rows at once is busy enough to have a row group per thread.
 constexpr size_t kLongRun = kScatterRows / 4;
@@ -106,8 +106,12 @@ void RowRouter::GiveBack(Slot& slot, Group group) {
   slot.returned_.notify_all();
 }
 
+bool RowRouter::IsLarge(const RowGroupEncoder& encoder) const {
+  return encoder.full() || encoder.rows() >= limits_.rows / 2;
+}
+
 void RowRouter::Retire(Slot& slot, Group& group) {
-  const bool large = group.encoder->full() || group.encoder->rows() >= limits_.rows / 2;
+  const bool large = IsLarge(*group.encoder);
   EncodedRowGroup encoded = std::move(*group.encoder).Finish();
   group.encoder.reset();
   held_bytes_ -= group.memory;
@@ -157,8 +161,20 @@ void RowRouter::Evict() {
 
 void RowRouter::Drain(Slot& slot) {
   context_.progress.ThrowIfCancelled();
+  const bool alone = slot.idle_.size() + slot.spilled_.size() == 1;
+  context_.pool.ParallelFor(slot.idle_.size(), [&](size_t i) {
+    const auto encoder = std::move(slot.idle_[i].encoder);
+    if (alone || IsLarge(*encoder)) return slot.series_.Append(std::move(*encoder).Finish());
+    SpillFile::Entry entry = spill_.Hold(std::move(*encoder).Finish());
+    const std::lock_guard lock(slot.mutex_);
+    slot.spilled_.push_back(std::move(entry));
+  });
+  MergeInto(slot.series_, std::exchange(slot.spilled_, {}));
+}
+
+void RowRouter::MergeInto(FileSeries& series, std::span<const SpillFile::Entry> entries) {
   std::vector<std::span<const SpillFile::Entry>> merges;
-  for (std::span<const SpillFile::Entry> rest = slot.spilled_; !rest.empty();
+  for (std::span<const SpillFile::Entry> rest = entries; !rest.empty();
        rest = rest.subspan(merges.back().size())) {
     SpillFile::Entry sum = rest[0];
     size_t count = 1;
@@ -170,16 +186,12 @@ void RowRouter::Drain(Slot& slot) {
     }
     merges.push_back(rest.first(count));
   }
-  context_.pool.ParallelFor(merges.size() + slot.idle_.size(), [&](size_t task) {
-    if (task >= merges.size()) {
-      const auto encoder = std::move(slot.idle_[task - merges.size()].encoder);
-      return slot.series_.Append(std::move(*encoder).Finish());
-    }
+  context_.pool.ParallelFor(merges.size(), [&](size_t task) {
     std::vector<SourceRowGroup> inputs;
     for (const SpillFile::Entry& entry : merges[task]) inputs.push_back(spill_.Open(entry));
     EncodedRowGroup merged = MergeRowGroups(files_.layout(), inputs);
     for (const SpillFile::Entry& entry : merges[task]) merged.value_bytes += entry.value_bytes;
-    slot.series_.Append(std::move(merged));
+    series.Append(std::move(merged));
   });
 }
 

@@ -79,10 +79,12 @@ class RowRouter {
   void Fill(Slot& slot, const Lane& lane, LeafBlock& block, size_t rows, bool long_run);
   Group Borrow(Slot& slot, const Lane& lane, bool long_run);
   void GiveBack(Slot& slot, Group group);
+  bool IsLarge(const RowGroupEncoder& encoder) const;
   void Retire(Slot& slot, Group& group);
   void Account();
   void Evict();
   void Drain(Slot& slot);
+  void MergeInto(FileSeries& series, std::span<const SpillFile::Entry> entries);
 
   const Context context_;
   DataFiles& files_;

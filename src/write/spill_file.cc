@@ -1,6 +1,8 @@
 #include "write/spill_file.h"
 
+#include <arrow/buffer_builder.h>
 #include <arrow/io/file.h>
+#include <arrow/io/memory.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -54,6 +56,17 @@ Error SpillFile::Failure() const {
       "Set silt.spillDirectory to a folder with room, or raise silt.memoryLimit.");
 }
 
+SpillFile::Entry SpillFile::Hold(const EncodedRowGroup& group) const {
+  constexpr int64_t kFooterBytesPerColumn = 512;
+  arrow::BufferBuilder bytes;
+  Check(bytes.Reserve(group.size() + kFooterBytesPerColumn * std::ssize(group.chunks)));
+  ParquetWriter writer(layout_, [&](std::string_view piece) { Check(bytes.Append(piece)); });
+  writer.Append(group);
+  writer.Finish();
+  return {0, writer.size(), group.rows, group.value_bytes,
+          Unwrap(bytes.Finish(/*shrink_to_fit=*/false))};
+}
+
 SpillFile::Entry SpillFile::Write(const EncodedRowGroup& group) {
   {
     const std::lock_guard lock(mutex_);
@@ -65,18 +78,12 @@ SpillFile::Entry SpillFile::Write(const EncodedRowGroup& group) {
       reader_ = Unwrap(arrow::io::ReadableFile::Open(descriptor_));
     }
   }
-  PodVector<char> bytes;
-  bytes.Resize(group.size() + 512 * group.chunks.size());
-  bytes.Clear();
-  ParquetWriter writer(layout_,
-                       [&](std::string_view piece) { bytes.Append(piece.data(), piece.size()); });
-  writer.Append(group);
-  writer.Finish();
-
-  const Entry entry{size_.fetch_add(writer.size()), writer.size(), group.rows, group.value_bytes};
+  Entry entry = Hold(group);
+  const std::shared_ptr<arrow::Buffer> bytes = std::move(entry.bytes);
+  entry.offset = size_.fetch_add(entry.size);
   for (int64_t done = 0; done < entry.size;) {
     const ssize_t written =
-        pwrite(descriptor_, bytes.data() + done, entry.size - done, entry.offset + done);
+        pwrite(descriptor_, bytes->data() + done, entry.size - done, entry.offset + done);
     if (written < 0 && errno != EINTR) throw Failure();
     done += std::max<ssize_t>(written, 0);
   }
@@ -84,7 +91,10 @@ SpillFile::Entry SpillFile::Write(const EncodedRowGroup& group) {
 }
 
 SourceRowGroup SpillFile::Open(const Entry& entry) const {
-  const auto open = [this, entry] { return std::make_shared<Window>(*reader_, entry); };
+  const auto open = [this, entry]() -> std::shared_ptr<arrow::io::RandomAccessFile> {
+    if (entry.bytes) return std::make_shared<arrow::io::BufferReader>(entry.bytes);
+    return std::make_shared<Window>(*reader_, entry);
+  };
   return std::move(ReadRowGroups(layout_, "spilled to " + directory_, open).value().front());
 }
 

@@ -20,6 +20,8 @@ class SpillFile {
     int64_t size;
     int64_t rows;
     int64_t value_bytes;
+    // Set if it is held in memory instead.
+    std::shared_ptr<arrow::Buffer> bytes;
   };
 
   // The file is made on first use.
@@ -27,6 +29,8 @@ class SpillFile {
       : layout_(layout), directory_(std::move(directory)) {}
 
   Entry Write(const EncodedRowGroup& group);
+  // An entry that stays in memory, for a group that is about to be merged.
+  Entry Hold(const EncodedRowGroup& group) const;
   SourceRowGroup Open(const Entry& entry) const;
 
  private:

@@ -184,7 +184,7 @@ void TableWriter::State::Route(const Batches& batches) {
 
 WrittenFiles TableWriter::State::Finish() {
   router_.Finish();
-  files_.Sync();
+
   WrittenFiles written{.rows = rows_};
   for (auto& [values, partition] : partitions_) {
     for (AddFile& file : partition.series.TakeFiles()) {

@@ -45,7 +45,7 @@ class TableWriter final : public BatchSink {
   // order of the rows.
   void Write(arrow::RecordBatchReader& reader);
 
-  // Call it once, when every lane is closed. The files are durable, and the caller's from then on.
+  // Call it once, when every lane is closed. The files are the caller's from then on.
   WrittenFiles Finish();
 
  private:
