@@ -113,9 +113,12 @@ std::vector<FileSelection> DuePartitions(const Context& context, const Snapshot&
   const size_t enough =
       std::max<int64_t>(settings.GetInt("spark.databricks.delta.autoCompact.minNumFiles"), 1);
   const FileSet& files = snapshot.files(context);
-  FileSelection small = files.All();
-  const std::vector<int64_t> sizes = files.Sizes(context, small);
-  std::erase_if(small, [&](FileId file) { return sizes[file] >= min_size; });
+  const FileSelection all = files.All();
+  const std::vector<int64_t> sizes = files.Sizes(context, all);
+  FileSelection small;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (sizes[i] < min_size) small.push_back(all[i]);
+  }
   if (small.size() < enough) return {};
 
   std::set<std::string> modified;

@@ -144,13 +144,14 @@ Removal RemoveRows(StatementRun& run, Transaction& transaction, const RowFilter&
   const Context& context = run.context();
   const SnapshotPtr& snapshot = transaction.snapshot();
   const FileSet& files = snapshot->files(context);
+  const FileSelection all = files.All();
   const std::vector<Match> verdicts =
-      MatchFiles(context, snapshot->metadata(), files, files.All(), filter.predicate);
+      MatchFiles(context, snapshot->metadata(), files, all, filter.predicate);
   FileSelection removed;
   FileSelection uncertain;
-  for (FileId file = 0; file < verdicts.size(); ++file) {
-    if (verdicts[file] != Match::kNoRows)
-      (verdicts[file] == Match::kAllRows ? removed : uncertain).push_back(file);
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (verdicts[i] != Match::kNoRows)
+      (verdicts[i] == Match::kAllRows ? removed : uncertain).push_back(all[i]);
   }
   transaction.ReadWhere(filter.predicate);
   transaction.ReadFiles(files.Materialize(context, uncertain, StatsDetail::kWithoutStats));

@@ -15,7 +15,8 @@ namespace silt {
 
 class FileChunk;
 
-// A file's position in one FileSet. It means nothing in another.
+// Names a file in one FileSet, and means nothing in another. Removed files leave gaps, so it is not
+// an index into All().
 using FileId = uint32_t;
 // Ascending, without repeats.
 using FileSelection = std::vector<FileId>;

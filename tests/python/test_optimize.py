@@ -279,6 +279,14 @@ def test_a_reader_that_started_earlier_finishes(lake):
     assert reader.to_pyarrow_table().sort_by("id") == rows
 
 
+def test_replace_where_finds_its_rows_after_many_rewrites(lake):
+    lake.write(points(2000), 200)
+    lake.optimize("ZORDER BY (x, y)")
+    for number in range(15):
+        lake.sql(f"INSERT INTO {{t}} REPLACE WHERE id = {number} VALUES ({number}, -1, 0)")
+    assert lake.read()["id"].to_pylist() == list(range(2000))
+
+
 def test_tiles_near_the_bound_beat_the_curve_and_are_even(lake):
     rows = points(120_000).append_column(
         "s", pa.array([f"https://example.com/{i * 7919 % 10**5}" for i in range(120_000)])

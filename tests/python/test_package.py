@@ -15,11 +15,6 @@ import pytest
 import silt
 
 
-@pytest.fixture
-def session(tmp_path):
-    return silt.connect(tmp_path)
-
-
 @pytest.mark.parametrize(
     ("value", "sql_type"),
     [
