@@ -105,11 +105,14 @@ JOBS = [
         3,
     ),
     _checkpoint("log-v2", "V2 checkpoint of 1,000,000 files", _by_silt_v2, _by_silt_v2, 20),
-    _point_query(
-        "log-commits",
-        "Open 100,000 commits without a checkpoint",
-        lambda _: large_logs.generated_commits(100_000, 1),
-        1,
+    replace(
+        _point_query(
+            "log-commits",
+            "Open 100,000 commits without a checkpoint",
+            lambda _: large_logs.generated_commits(100_000, 1),
+            1,
+        ),
+        max_runs=1,
     ),
 ]
 

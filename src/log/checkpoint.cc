@@ -112,6 +112,11 @@ std::vector<StoredFile> Sidecars(const std::shared_ptr<Store>& store,
   return files;
 }
 
+ColumnPath ParsedStatsPath(ColumnPath path) {
+  path.insert(path.begin(), {"add", "stats_parsed"});
+  return path;
+}
+
 FileSet::Part OpenPart(const Slice& slice) {
   const std::optional<std::vector<uint32_t>> adds = slice.file->RowsWith(slice.range, slice.action);
   if (adds && adds->empty()) return {};
@@ -140,10 +145,13 @@ std::shared_ptr<arrow::Array> CheckpointChunk::LoadColumn(AddField field) const 
 std::shared_ptr<arrow::Array> CheckpointChunk::LoadParsedStats(const ColumnPath& path) const {
   const bool has_json = MayHave({"add", "stats"});
   if (has_json && !MayHave({"add", "stats_parsed", "numRecords"})) return nullptr;
-  ColumnPath full = {"add", "stats_parsed"};
-  full.insert(full.end(), path.begin(), path.end());
+  const ColumnPath full = ParsedStatsPath(path);
   if (file_->Has(full)) return file_->Read(range_, full);
   return has_json ? nullptr : std::make_shared<arrow::NullArray>(rows());
+}
+
+std::shared_ptr<arrow::Array> CheckpointChunk::StatsExtremes(const StatsLeaf& leaf) const {
+  return file_->Extremes(range_.group, ParsedStatsPath(leaf.path));
 }
 
 void CheckpointChunk::VisitStats(std::span<const uint32_t> rows, const TextVisitor& visit) const {

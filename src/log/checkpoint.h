@@ -22,6 +22,7 @@ class CheckpointChunk : public FileChunk {
   const RowRange& range() const { return range_; }
 
   bool in_memory() const override { return false; }
+  std::shared_ptr<arrow::Array> StatsExtremes(const StatsLeaf& leaf) const override;
   void VisitStats(std::span<const uint32_t> rows, const TextVisitor& visit) const override;
   std::shared_ptr<arrow::Array> LoadColumn(AddField field) const override;
 

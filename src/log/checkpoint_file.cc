@@ -2,6 +2,7 @@
 
 #include <arrow/api.h>
 #include <arrow/io/api.h>
+#include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
@@ -85,6 +86,23 @@ bool CheckpointFile::MayHaveValues(int group, const ColumnPath& path) const {
   const SchemaField* field = Find(path);
   return field != nullptr &&
          Guard([&] { return MayHaveValuesIn(*footer_->RowGroup(group), *field); });
+}
+
+std::shared_ptr<arrow::Array> CheckpointFile::Extremes(int group, const ColumnPath& path) const {
+  const SchemaField* leaf = Find(path);
+  if (leaf == nullptr || !leaf->is_leaf()) return nullptr;
+  return Guard([&]() -> std::shared_ptr<arrow::Array> {
+    const auto row_group = footer_->RowGroup(group);
+    const auto chunk = row_group->ColumnChunk(leaf->column_index);
+    const auto statistics = NullCount(*chunk) == 0 ? chunk->statistics() : nullptr;
+    arrow::ScalarVector ends(2);
+    if (!statistics || !statistics->HasMinMax() ||
+        !parquet::arrow::StatisticsAsScalars(*statistics, &ends.front(), &ends.back()).ok())
+      return nullptr;
+    const auto builder = Unwrap(arrow::MakeBuilder(ends[0]->type));
+    Check(builder->AppendScalars(ends));
+    return Unwrap(builder->Finish());
+  });
 }
 
 std::vector<RowRange> CheckpointFile::RangesWith(const ColumnPath& path) const {

@@ -46,6 +46,9 @@ class CheckpointFile {
   bool Has(const ColumnPath& path) const { return Find(path) != nullptr; }
   // False if the file lacks the column, or its footer shows that the row group has nothing in it.
   bool MayHaveValues(int group, const ColumnPath& path) const;
+  // By the footer, the least and the greatest value of a leaf in a row group, as an array of two.
+  // Null if the footer does not say, or if the leaf has nulls there.
+  std::shared_ptr<arrow::Array> Extremes(int group, const ColumnPath& path) const;
   // Ranges of a size fit for one task, which cover the row groups that may have such values.
   std::vector<RowRange> RangesWith(const ColumnPath& path) const;
 

@@ -46,6 +46,11 @@ class FileChunk {
 
   // One column per leaf. The leaves must differ from each other.
   std::vector<ScalarColumnPtr> Stats(std::span<const StatsLeaf> leaves) const;
+  // The least and the greatest value of a leaf, if every file has one and they are known without
+  // reading the leaf. They may also cover files outside the chunk.
+  virtual std::shared_ptr<arrow::Array> StatsExtremes(const StatsLeaf& /*leaf*/) const {
+    return nullptr;
+  }
   // An unknown value here is NULL. A timestamp without a zone is in `zone`.
   ScalarColumnPtr PartitionColumn(const std::string& physical_name, const Type& type,
                                   const TimeZone& zone) const;

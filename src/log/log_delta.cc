@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "log/file_chunk.h"
@@ -13,6 +14,41 @@ namespace {
 // About this much JSON goes into one chunk, which keeps its strings within 32-bit offsets.
 constexpr size_t kSliceBytes = 8 << 20;
 constexpr size_t kMinFilesPerTask = 16;
+
+// The order of a compaction's lines means nothing, so it must say only one thing about each file
+// and each part of the table. Some writers have merely joined the commits, newest first.
+class RepeatFinder : public ActionVisitor {
+ public:
+  void OnAdd(const AddFile& file) override { Note("file " + FileKey(file)); }
+  void OnRemove(RemoveFile file) override { Note("file " + FileKey(file)); }
+
+  // Called before each action, so this holds at most the previous one.
+  TableActions& table_actions() override {
+    if (last_.protocol) Note("protocol");
+    if (last_.metadata) Note("metadata");
+    for (const auto& [app_id, unused] : last_.transactions) Note("txn " + app_id);
+    for (const auto& [domain, unused] : last_.domains) Note("domain " + domain);
+    return last_ = {};
+  }
+
+  bool Found() {
+    table_actions();
+    return found_;
+  }
+
+ private:
+  void Note(std::string key) { found_ |= !seen_.insert(std::move(key)).second; }
+
+  std::unordered_set<std::string> seen_;
+  TableActions last_;
+  bool found_ = false;
+};
+
+void CheckReconciled(const std::string& text, const std::string& location) {
+  RepeatFinder repeats;
+  ParseActions(text, location, repeats);
+  if (repeats.Found()) throw CorruptLogFile(location, "its actions are not reconciled.");
+}
 
 // Cuts a large file at line ends, and parses the slices in parallel.
 std::vector<LogDelta> ParseInSlices(const Context& context, const std::string& text,
@@ -38,6 +74,7 @@ LogTail ReadInOrder(const Context& context, Store& store, std::span<const std::s
     UnusableLogFile::Guard(key, [&] {
       FileContents file = ReadLogFile(store, key);
       tail.last_file = std::move(file.info);
+      if (key.ends_with(".compacted.json")) CheckReconciled(file.bytes, store.LocationOf(key));
       if (bytes > 0 && bytes + file.bytes.size() > kSliceBytes) {
         tail.deltas.push_back(builder.Finish());
         bytes = 0;

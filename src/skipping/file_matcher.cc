@@ -1,5 +1,7 @@
 #include "skipping/file_matcher.h"
 
+#include <arrow/array.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -128,6 +130,10 @@ class Matcher {
 
   void MatchRun(const FileSet::Run& run, std::span<Match> matches) const {
     const FileChunk& chunk = *run.part->chunk;
+    if (ToMatch(Evaluate(predicate_, FactsOfWhole(chunk), 1)[0]) == Match::kNoRows) {
+      std::ranges::fill(matches, Match::kNoRows);
+      return;
+    }
     Facts facts;
     for (const auto& [column, source] : sources_) {
       facts[column].exact = source.is_partition
@@ -175,6 +181,25 @@ class Matcher {
     for (const char* section : {"minValues", "maxValues"})
       leaves_.push_back(ColumnLeaf(section, source.physical_path, field->type));
     source.was_float = field->metadata.contains("delta.typeChanges");
+  }
+
+  // The chunk as if it were one file, by the footer of its checkpoint. Not for strings and floats,
+  // whose maxima may stand for more than they say.
+  Facts FactsOfWhole(const FileChunk& chunk) const {
+    Facts facts;
+    for (const auto& [column, source] : sources_) {
+      ColumnFacts& whole = facts[column];
+      if (!source.bounds || source.type.is(TypeKind::kString) || source.type.is_floating())
+        continue;
+      const auto minima = chunk.StatsExtremes(leaves_[*source.bounds]);
+      const auto maxima = chunk.StatsExtremes(leaves_[*source.bounds + 1]);
+      if (!minima || !maxima) continue;
+      whole.min =
+          std::make_shared<ScalarColumn>(ScalarColumn::FromArrow(minima->Slice(0, 1), source.type));
+      whole.max =
+          std::make_shared<ScalarColumn>(ScalarColumn::FromArrow(maxima->Slice(1, 1), source.type));
+    }
+    return facts;
   }
 
   void AddStats(const FileChunk& chunk, Facts& facts) const {

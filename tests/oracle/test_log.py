@@ -106,14 +106,25 @@ def outcome(run, query):
         return "an error"
 
 
+# Silt reads these, and Spark fails on them.
+SPARK_CANNOT_READ = {
+    "cdf-column-mapping-name-mode-3-7",
+    "timestamp-partitioned-table",
+    "type-widening",
+}
+
+
 def test_tables_of_the_features_archive(spark, session, shared_tables):
     """Tables that lack their data files must fail in both, and still have the same files."""
     from pyspark.sql.types import VariantVal
 
+    # One table's compaction files are malformed, and would bring deleted rows back in Spark.
+    use_compactions = "spark.databricks.delta.deltaLog.minorCompaction.useForReads"
+    spark.conf.set(use_compactions, "false")
     differing = []
     for log in sorted(shared_tables("features").rglob("_delta_log")):
-        table = f"delta.`{log.parent}`"
-        if log.parent.name == "unshredded-variant":
+        name, table = log.parent.name, f"delta.`{log.parent}`"
+        if name == "unshredded-variant":
             found = session.sql(f"SELECT v FROM {table} ORDER BY id").fetchall()
             expected = spark.sql(f"SELECT to_json(v) FROM {table} ORDER BY id").collect()
             same = [(VariantVal(v["value"], v["metadata"]).toJson(),) for (v,) in found] == expected
@@ -122,13 +133,14 @@ def test_tables_of_the_features_archive(spark, session, shared_tables):
                 outcome(run, f"SELECT * FROM {table}")
                 for run in (silt_engine(session), spark_engine(spark))
             )
-            same = ours == theirs
-            if same and ours == "an error" and log.parent.name != "table-with-geo":
+            same = ours != theirs == "an error" if name in SPARK_CANNOT_READ else ours == theirs
+            if same and ours == "an error" and name != "table-with-geo":
                 detail = f"DESCRIBE DETAIL {table}"
                 same = session.sql(detail).fetchall()[0][9:11] == spark.sql(detail).first()[9:11]
         if not same:
-            differing.append(log.parent.name)
-    # The checksum of one lists ten files that its log lacks, and Spark reads it as empty.
+            differing.append(name)
+    spark.conf.unset(use_compactions)
+    # The checksum of this one lists ten files that its log lacks, and Spark reads it as empty.
     assert differing == ["crc-full"]
 
 

@@ -64,6 +64,14 @@ def test_golden_tables_give_their_expected_rows(session, shared_tables):
         )
 
 
+def test_compactions_that_only_join_their_commits_are_not_trusted(session, shared_tables):
+    path = shared_tables("features") / "compacted-log-files-table"
+    peer = deltalake.QueryBuilder().register("t", deltalake.DeltaTable(path))
+    assert unordered(read(session, path)) == unordered(
+        pa.table(peer.execute("SELECT * FROM t").read_all())
+    )
+
+
 def test_broken_golden_tables_are_refused(session, shared_tables):
     found = {}
     for table in (shared_tables("golden") / "refused").iterdir():

@@ -7,6 +7,7 @@
 #include "log/checkpoint_writer.h"
 #include "log/log_listing.h"
 #include "log/log_upkeep.h"
+#include "skipping/file_matcher.h"
 #include "table_fixture.h"
 
 namespace silt {
@@ -147,6 +148,28 @@ TEST_P(LargeCheckpointTest, CarriesOverWhatDidNotChange) {
   EXPECT_EQ(live.CountRows(context(), live.All()), int64_t{kFiles - 1} * (kFiles - 2) / 2 + 7);
   EXPECT_EQ(live.Materialize(context(), std::array{live.All()[49'999]})[0].stats,
             files[49'999].stats);
+}
+
+TEST_P(LargeCheckpointTest, SkipsRowGroupsOnlyWhenEveryFileHasBounds) {
+  Create(kSchema, {}, {{"delta.checkpointPolicy", GetParam()}});
+  std::vector<AddFile> files;
+  for (int i = 0; i < 100'001; ++i) {
+    files.push_back(FakeFile(
+        std::to_string(i), {},
+        fmt::format(R"({{"numRecords":2,"minValues":{{"id":{}}},"maxValues":{{"id":{}}}}})", 2 * i,
+                    2 * i + 1)));
+  }
+  files[70'000].stats.clear();
+  WriteCheckpoint(context(), *Append(files));
+  const SnapshotPtr snapshot = Reopen();
+  const FileSet& live = snapshot->files(context());
+  const auto select = [&](int64_t id) {
+    return SelectFiles(context(), snapshot->metadata(), live, live.All(),
+                       Predicate::Compare({"id"}, Comparison::kEqual, id));
+  };
+  EXPECT_EQ(select(0), (FileSelection{0, 70'000}));
+  EXPECT_EQ(select(99'999), (FileSelection{49'999, 70'000}));
+  EXPECT_EQ(select(200'001), (FileSelection{70'000, 100'000}));
 }
 
 INSTANTIATE_TEST_SUITE_P(, LargeCheckpointTest, testing::Values("classic", "v2"));
