@@ -29,6 +29,7 @@ ExprPtr CastScalar(const ExprPtr& value, const Type& to, const CastOptions& opti
     if (lenient) return Value();
     throw CastError(row[0], row.type(0), row.result_type(), row.zone(), column);
   }};
+  kernel.is_monotonic = !options.lenient && value->type.is_datetime() && to.is_datetime();
   return CallKernel(options.lenient ? "try_cast" : "cast", std::move(kernel), {value}, to,
                     options.zone);
 }

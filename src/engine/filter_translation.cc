@@ -13,6 +13,7 @@
 #include "base/datetime.h"
 #include "base/text.h"
 #include "engine/duckdb_types.h"
+#include "engine/kernel_function.h"
 #include "log/file_chunk.h"
 #include "log/table_properties.h"
 #include "skipping/file_matcher.h"
@@ -74,8 +75,10 @@ const Expression* MonotonicArgument(const Expression& expression) {
   }
   if (expression.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return nullptr;
   const auto& call = expression.Cast<BoundFunctionExpression>();
-  const bool ordered = call.function.name == "year" || (call.function.name == "date_trunc" &&
-                                                        ConstantOf(*call.children[0]) != nullptr);
+  const bool ordered =
+      (call.function.name == "year" || IsMonotonicKernel(call.bind_info.get())) &&
+      std::all_of(call.children.begin(), call.children.end() - 1,
+                  [](const ExpressionPtr& other) { return ConstantOf(*other) != nullptr; });
   return ordered && is_datetime(call.children.back()->return_type) ? call.children.back().get()
                                                                    : nullptr;
 }

@@ -212,6 +212,11 @@ std::vector<duckdb::ScalarFunction> KernelFunctions() {
   return {stable, changing};
 }
 
+bool IsMonotonicKernel(const duckdb::FunctionData* bind_data) {
+  const auto* bound = dynamic_cast<const BoundKernel*>(bind_data);
+  return bound != nullptr && bound->call->kernel->is_monotonic;
+}
+
 std::string AddKernelCall(duckdb::ClientContext& client, std::shared_ptr<const Kernel> kernel,
                           KernelTypes types) {
   const std::string name = kernel->is_volatile ? kVolatileFunctionName : KernelCall::kFunctionName;

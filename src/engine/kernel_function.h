@@ -14,4 +14,7 @@ std::vector<duckdb::ScalarFunction> KernelFunctions();
 std::string AddKernelCall(duckdb::ClientContext& client, std::shared_ptr<const Kernel> kernel,
                           KernelTypes types);
 
+// Whether a bound call with this data is of a kernel that is_monotonic.
+bool IsMonotonicKernel(const duckdb::FunctionData* bind_data);
+
 }  // namespace silt

@@ -164,7 +164,10 @@ class Lowering {
   }
 
   std::string Node(const Plan::Filter& filter, const Plan& plan) {
-    return fmt::format("SELECT * FROM {} WHERE {}", Input(plan), Expression(*filter.condition));
+    // DuckDB moves no filter that can fail below a select list, and there it could skip no files.
+    const bool on_scan = std::holds_alternative<Plan::Scan>(plan.inputs[0]->node);
+    const std::string rows = on_scan ? Query(*plan.inputs[0]) : "SELECT * FROM " + Input(plan);
+    return rows + " WHERE " + Expression(*filter.condition);
   }
 
   std::string Node(const Plan::Join& join, const Plan& plan) {

@@ -65,9 +65,15 @@ struct Kernel {
   // Otherwise a NULL argument gives NULL without a call.
   bool sees_nulls = false;
   bool is_volatile = false;
+  // Whether the result never decreases as its last argument grows, so that files can be skipped.
+  bool is_monotonic = false;
 
   Kernel SeeingNulls() && {
     sees_nulls = true;
+    return std::move(*this);
+  }
+  Kernel Monotonic() && {
+    is_monotonic = true;
     return std::move(*this);
   }
   Kernel Volatile() && {

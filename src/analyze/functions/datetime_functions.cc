@@ -192,7 +192,7 @@ std::vector<Function> DatetimeFunctions() {
          return Truncate(ToMicros(days), *unit) / kMicrosPerDay;
        })},
       {"date_trunc", "string, timestamp -> timestamp",
-       Scalar([](Text unit, const Row& row) { return TruncateTimestamp(unit, row); })},
+       Scalar([](Text unit, const Row& row) { return TruncateTimestamp(unit, row); }).Monotonic()},
       {"_add_interval", "datetime, interval -> $0",
        Scalar([](const Row& row) { return AddInterval(row); })},
       {"_subtract_dates", "date, date -> interval day",
