@@ -23,11 +23,13 @@ bool EngineCastsAlike(const Type& from, const Type& to) {
 ExprPtr CastScalar(const ExprPtr& value, const Type& to, const CastOptions& options) {
   if (!value->is_literal() && EngineCastsAlike(value->type, to))
     return Sql("$0", {value}, to, "cast");
-  Kernel kernel{[lenient = options.lenient, column = options.column](const Row& row) {
+  Kernel kernel{[options](const Row& row) {
     std::optional<Value> cast = CastValue(row[0], row.type(0), row.result_type(), row.zone());
     if (cast) return *std::move(cast);
-    if (lenient) return Value();
-    throw CastError(row[0], row.type(0), row.result_type(), row.zone(), column);
+    if (options.lenient) return Value();
+    const Error error =
+        CastError(row[0], row.type(0), row.result_type(), row.zone(), options.column);
+    throw options.hint.empty() ? error : Error(error.error_class(), error.message(), options.hint);
   }};
   kernel.is_monotonic = !options.lenient && value->type.is_datetime() && to.is_datetime();
   return CallKernel(options.lenient ? "try_cast" : "cast", std::move(kernel), {value}, to,
@@ -63,9 +65,13 @@ ExprPtr Cast(const ExprPtr& value, const Type& to, const CastOptions& options) {
   if (from == to) return value;
   if (!CanCast(from, to)) {
     const std::string target = options.column.empty() ? "" : " for the column " + options.column;
-    throw Error("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION",
+    const bool counts_days =
+        (from.is(kDate) && to.is_numeric()) || (from.is_numeric() && to.is(kDate));
+    throw Error(counts_days ? "DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION"
+                            : "DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION",
                 fmt::format("Cannot cast {} to {}{}.", from.ToSql(), to.ToSql(), target),
-                "Convert the value with a function that gives that type.");
+                counts_days ? "unix_date and date_from_unix_date convert days since 1970."
+                            : "Convert the value with a function that gives that type.");
   }
   if (from.is(kVoid) && value->has(kHasAggregate | kIsVolatile))
     return Sql("CASE WHEN $0 IS NULL THEN NULL END", {value}, to);

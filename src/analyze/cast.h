@@ -12,6 +12,8 @@ struct CastOptions {
   bool lenient = false;
   // The column being stored, for errors.
   std::string column;
+  // What errors advise, if not try_cast.
+  std::string hint;
 };
 
 // Spark's ANSI cast. Throws DATATYPE_MISMATCH if the types allow none.

@@ -117,7 +117,7 @@ ExprPtr BindGeneration(const Field& field, const Relation& row, Environment& env
     throw Error("DELTA_NON_DETERMINISTIC_EXPRESSION_IN_GENERATED_COLUMN",
                 rule + " must be deterministic.");
   if (value->type != field.type && !CanUpcast(value->type, field.type)) {
-    throw Error("DELTA_GENERATED_COLUMNS_EXPR_TYPE_MISMATCH",
+    throw Error("UNSUPPORTED_EXPRESSION_GENERATED_COLUMN",
                 fmt::format("{} is a {}, but its expression gives {}.", rule, field.type.ToSql(),
                             value->type.ToSql()),
                 "Cast the expression.");
@@ -162,13 +162,7 @@ void ValidateRules(const Metadata& metadata, Environment& environment) {
   for (const Field& field : metadata.schema) {
     BindDefault(field, environment);
     if (IdentityOf(field)) ValidateIdentity(field, metadata);
-    try {
-      if (IsGenerated(field)) BindGeneration(field, given_row, environment);
-    } catch (const Error& error) {
-      if (!error.error_class().starts_with("UNRESOLVED_COLUMN")) throw;
-      throw Error("DELTA_INVALID_GENERATED_COLUMN_REFERENCES", error.message(),
-                  "It can use only columns that are not generated themselves.");
-    }
+    if (IsGenerated(field)) BindGeneration(field, given_row, environment);
   }
   for (const Constraint& constraint : ConstraintsOf(metadata))
     BindConstraint(constraint, RowOf(metadata.schema), environment);

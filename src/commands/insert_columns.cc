@@ -64,9 +64,7 @@ std::vector<GivenColumn> InsertColumns::Match(const Relation& source, Schema& sc
     const auto& [name, value, qualifier, hidden] = source.columns[i];
     const std::optional<size_t> column = TargetOf(i, name);
     if (!column) {
-      if (!evolves)
-        throw NeedsEvolution(insert_.by_name ? "DELTA_MISSING_COLUMN" : "DELTA_METADATA_MISMATCH",
-                             "column " + ToString({name}));
+      if (!evolves) throw NeedsEvolution("column " + ToString({name}));
       schema.push_back({name, AsNewColumnType(value->type)});
       given.push_back({value});
       continue;
@@ -101,7 +99,7 @@ void InsertColumns::CheckCount(size_t count, bool evolves) const {
   if (count < order_.size())
     throw Error("DELTA_INSERT_COLUMN_ARITY_MISMATCH", message,
                 "To leave columns out, list the others or use BY NAME.", insert_.query->position);
-  throw Error("DELTA_METADATA_MISMATCH", message, NeedsEvolution("", "").hint(),
+  throw Error("DELTA_METADATA_MISMATCH", message, NeedsEvolution("").hint(),
               insert_.query->position);
 }
 

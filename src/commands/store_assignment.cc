@@ -39,8 +39,7 @@ ExprPtr AssignStruct(const Assignment& assignment, const ExprPtr& value, const T
   for (size_t i = 0; i < given.size(); ++i) {
     if (assignment.by_name ? FindField(wanted, given[i].name).has_value() : i < wanted.size())
       continue;
-    throw NeedsEvolution("DELTA_METADATA_MISMATCH",
-                         "field " + ToString(Child(column, given[i].name)));
+    throw NeedsEvolution("field " + ToString(Child(column, given[i].name)));
   }
   if (!assignment.by_name && given.size() < wanted.size()) {
     throw Error("DELTA_INSERT_COLUMN_ARITY_MISMATCH",
@@ -145,8 +144,8 @@ Type AsNewColumnType(const Type& type) {
   return type.WithFields(std::move(fields));
 }
 
-Error NeedsEvolution(const char* error_class, const std::string& what) {
-  return Error(error_class, fmt::format("The table has no {}.", what),
+Error NeedsEvolution(const std::string& what) {
+  return Error("DELTA_METADATA_MISMATCH", fmt::format("The table has no {}.", what),
                "To add it, use INSERT WITH SCHEMA EVOLUTION, the writer option mergeSchema, or "
                "ALTER TABLE ADD COLUMNS.");
 }

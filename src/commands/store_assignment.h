@@ -29,6 +29,6 @@ Field EvolveField(Field table, const Type& source, bool by_name, bool widens);
 Type AsNewColumnType(const Type& type);
 
 // The failure of a write that has more than the table, while schema evolution is off.
-Error NeedsEvolution(const char* error_class, const std::string& what);
+Error NeedsEvolution(const std::string& what);
 
 }  // namespace silt

@@ -6,8 +6,10 @@
 #include "analyze/cast.h"
 #include "analyze/coercion.h"
 #include "analyze/functions/function.h"
+#include "analyze/operators.h"
 #include "base/option_map.h"
 #include "base/text.h"
+#include "engine/csv_outline.h"
 #include "engine/lowering.h"
 #include "engine/sources.h"
 #include "sql/parser.h"
@@ -31,11 +33,20 @@ std::string FormatOf(const std::string& file) {
               "Give format => 'csv', 'json' or 'parquet'.");
 }
 
+std::string HintFor(const Type& type) {
+  if (!type.is_datetime())
+    return "Give the columns' types with schema => 'name type, ...', or the text for NULL with "
+           "nullValue.";
+  return fmt::format(
+      "Silt does not guess the order of day and month. Give it, as in {}.",
+      type.is(kDate) ? "dateFormat => 'dd/MM/yyyy'" : "timestampFormat => 'dd/MM/yyyy HH:mm'");
+}
+
 class FileReader {
  public:
   FileReader(const std::vector<std::string>& files, OptionMap& options, PlanRunner& runner,
              Environment& environment)
-      : options_(options), runner_(runner), scope_{environment} {
+      : paths_(files), options_(options), runner_(runner), scope_{environment} {
     for (const std::string& file : files) files_ += (files_.empty() ? "" : ", ") + Text(file);
     if (const std::optional<std::string> schema = options.Take("schema"))
       schema_ = WithoutLengths(sql::ParseType(*schema)).fields();
@@ -54,51 +65,67 @@ class FileReader {
 
   Relation Csv() {
     const bool has_header = options_.TakeBool("header").value_or(true);
-    std::string call = fmt::format("read_csv([{}], header = {}, skip = {}", files_, has_header,
-                                   options_.TakeInt("skipRows").value_or(0));
-    for (const auto& [option, parameter] : {std::pair{"sep", "delim"},
-                                            {"delimiter", "delim"},
-                                            {"quote", "quote"},
-                                            {"escape", "escape"},
-                                            {"comment", "comment"}}) {
-      if (const std::optional<std::string> value = options_.Take(option))
-        call += fmt::format(", {} = {}", parameter, Text(*value));
+    const CsvOutline outline = OutlineCsv(paths_, has_header);
+    const std::string dialect = CsvDialect(has_header, outline);
+    Schema found = SampleCsv(dialect, has_header);
+    const size_t width = found.size() - outline.ends_in_separator;
+    if (schema_.empty()) schema_.assign(found.begin(), found.begin() + static_cast<int>(width));
+    const auto in_file = [&](const Field& field) {
+      return FindField(found, field.name).has_value();
+    };
+    if (!has_header || !std::ranges::all_of(schema_, in_file))
+      NameByPosition(std::span(found).first(width));
+
+    // DuckDB would round 1.5 into an integer column, so those are read as text and cast.
+    std::vector<std::string> columns;
+    for (Field& column : found) {
+      const std::optional<size_t> wanted = FindField(schema_, column.name);
+      const Type type = wanted ? schema_[*wanted].type : kString;
+      column.type = type.is_floating() || type.is(kDecimal) ? type : kString;
+      columns.push_back(LowerName(column.name) + ": " + Text(LowerType(column.type)));
     }
-    if (const std::optional<std::string> null = options_.Take("nullValue"))
-      call += fmt::format(", nullstr = [{}, '']", Text(*null));
+    Relation rows = ScanOf(std::make_shared<SqlSource>(
+        found, fmt::format("read_csv([{}], {}, auto_detect = false, columns = {{{}}})", files_,
+                           dialect, fmt::join(columns, ", "))));
+    // Spreadsheets save an empty row as a line of separators.
+    Exprs empty;
+    for (const NamedExpr& column : rows.columns) empty.push_back(IsNullTest(column.expr));
+    if (has_header && width > 1) rows.plan = Filter(rows.plan, Not(And(std::move(empty))));
+    return ByName(rows);
+  }
+
+ private:
+  std::string CsvDialect(bool has_header, const CsvOutline& outline) {
     options_.Take("multiLine");
+    const std::string separator = options_.Take("sep").value_or(
+        options_.Take("delimiter").value_or(std::string(1, outline.separator)));
+    const std::string quote = options_.Take("quote").value_or("\"");
+    return fmt::format(
+        "header = {}, skip = {}, delim = {}, quote = {}, escape = {}, comment = {}, nullstr = ['', "
+        "{}], hive_partitioning = false",
+        has_header, options_.TakeInt("skipRows").value_or(outline.title_lines), Text(separator),
+        Text(quote), Text(options_.Take("escape").value_or(quote)),
+        Text(options_.Take("comment").value_or("")), Text(options_.Take("nullValue").value_or("")));
+  }
+
+  // Malformed rows are passed over here, so that reading them reports their lines.
+  Schema SampleCsv(const std::string& dialect, bool has_header) {
     const bool infers = options_.TakeBool("inferColumnTypes")
                             .value_or(options_.TakeBool("inferSchema").value_or(true));
     const char* candidates =
         infers && schema_.empty()
             ? "'BOOLEAN', 'BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'TIMESTAMPTZ', 'VARCHAR'"
             : "'VARCHAR'";
-    Schema found = runner_.statement().Describe(
-        fmt::format("SELECT * FROM {}, auto_type_candidates = [{}])", call, candidates));
+    Schema found = runner_.statement().Describe(fmt::format(
+        "SELECT * FROM read_csv([{}], {}, ignore_errors = true, auto_type_candidates = [{}])",
+        files_, dialect, candidates));
     for (size_t i = 0; i < found.size(); ++i) {
       if (!has_header) found[i].name = fmt::format("_c{}", i);
       if (found[i].type.is_timestamp()) found[i].type = kTimestamp;
     }
-    if (schema_.empty()) schema_ = found;
-    if (!has_header || !std::ranges::all_of(schema_, [&](const Field& field) {
-          return FindField(found, field.name).has_value();
-        }))
-      NameByPosition(found);
-
-    // DuckDB would round 1.5 into an integer column, so those are read as text and cast.
-    std::vector<std::string> types;
-    for (Field& column : found) {
-      const std::optional<size_t> wanted = FindField(schema_, column.name);
-      const Type type = wanted ? schema_[*wanted].type : kString;
-      column.type = type.is_floating() || type.is(kDecimal) ? type : kString;
-      types.push_back(Text(LowerType(column.type)));
-    }
-    return ByName(ScanOf(std::make_shared<SqlSource>(
-        found, fmt::format("{}, auto_type_candidates = ['VARCHAR'], types = [{}])", call,
-                           fmt::join(types, ", ")))));
+    return found;
   }
 
- private:
   Relation Scan(const std::string& call) {
     const Schema found = runner_.statement().Describe("SELECT * FROM " + call);
     // The reader's own types, such as the unsigned ones, are cast to those that were described.
@@ -109,14 +136,14 @@ class FileReader {
         found, fmt::format("(SELECT {} FROM {})", fmt::join(casts, ", "), call)));
   }
 
-  void NameByPosition(Schema& found) const {
+  void NameByPosition(std::span<Field> found) const {
     for (size_t i = 0; i < found.size(); ++i) {
       if (found.size() != schema_.size() || FindField(schema_, found[i].name).value_or(i) != i) {
-        throw Error(
-            "MALFORMED_RECORD_IN_PARSING",
-            fmt::format("The file has the columns {}, which do not match the schema's {}.",
-                        fmt::join(FieldNames(found), ", "), fmt::join(FieldNames(schema_), ", ")),
-            "Name the file's own columns, or give one for each of them, in order.");
+        throw Error("MALFORMED_RECORD_IN_PARSING",
+                    fmt::format("The file has the columns {}, which do not match the schema's {}.",
+                                fmt::join(FieldNames({found.begin(), found.end()}), ", "),
+                                fmt::join(FieldNames(schema_), ", ")),
+                    "Name the file's own columns, or give one for each of them, in order.");
       }
       found[i].name = schema_[i].name;
     }
@@ -135,13 +162,15 @@ class FileReader {
           field.type.is(kDate) ? date_format : timestamp_format;
       if (pattern && field.type.is_datetime() && value->type.is(kString))
         value = CallFunction("to_timestamp", {value, TextLiteral(*pattern)}, scope_);
-      columns.push_back(
-          {field.name,
-           Cast(value, field.type, {scope_.environment.zone(), false, ToString({field.name})})});
+      columns.push_back({field.name, Cast(value, field.type,
+                                          {scope_.environment.zone(), false, ToString({field.name}),
+                                           HintFor(field.type)})});
     }
     return Select(found.plan, std::move(columns));
   }
 
+  const std::vector<std::string>& paths_;
+  // The same as a list in SQL.
   std::string files_;
   OptionMap& options_;
   PlanRunner& runner_;

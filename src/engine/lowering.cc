@@ -255,13 +255,17 @@ std::string LowerLiteral(const Value& value, const Type& type) {
   return fmt::format("CAST('{}' AS {})", ReplaceAll(text, "'", "''"), LowerType(type));
 }
 
+std::string LowerName(const std::string& name) {
+  return "\"" + ReplaceAll(name, "\"", "\"\"") + "\"";
+}
+
 std::string LowerType(const Type& type) {
   if (type.is(TypeKind::kArray)) return LowerType(type.element()) + "[]";
   if (type.is(TypeKind::kMap))
     return fmt::format("MAP({}, {})", LowerType(type.key()), LowerType(type.value()));
   if (!type.is(TypeKind::kStruct)) return ToDuckDb(type).ToString();
   const auto spell = [](const Field& field) {
-    return fmt::format("\"{}\" {}", ReplaceAll(field.name, "\"", "\"\""), LowerType(field.type));
+    return LowerName(field.name) + " " + LowerType(field.type);
   };
   return "STRUCT(" + List(type.fields(), spell) + ")";
 }

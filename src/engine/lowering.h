@@ -12,6 +12,7 @@ std::string Lower(const Plan& plan, EngineStatement& statement);
 
 // A DuckDB literal, for types that are not nested and for NULL.
 std::string LowerLiteral(const Value& value, const Type& type);
+std::string LowerName(const std::string& name);
 std::string LowerType(const Type& type);
 
 }  // namespace silt

@@ -109,12 +109,12 @@ int64_t Truncate(int64_t local, TimeUnit unit) {
 
 int64_t UnitsBetween(int64_t start, int64_t end, TimeUnit unit) {
   if (unit > kMonth) return InRange((Int128{end} - start) / SizeOf(unit));
-  const auto within_month = [](int64_t local) {
-    return DateOf(local).day * kMicrosPerDay + FloorMod(local, kMicrosPerDay);
-  };
-  int64_t months = MonthNumber(DateOf(end)) - MonthNumber(DateOf(start));
-  if (months > 0 && within_month(end) < within_month(start)) --months;
-  if (months < 0 && within_month(end) > within_month(start)) ++months;
+  // As in Java, the last day counts only if it is whole, and then days of the month are compared.
+  const int64_t whole_days = InRange(Int128{end} - start) / kMicrosPerDay;
+  const CivilDate first = DateOf(start);
+  const CivilDate last = ToCivil(FloorDiv(start, kMicrosPerDay) + whole_days);
+  const int64_t months =
+      ((MonthNumber(last) - MonthNumber(first)) * 32 + last.day - first.day) / 32;
   return months / SizeOf(unit);
 }
 

@@ -52,13 +52,27 @@ std::string FormatOffset(int64_t offset, const Part& part) {
                      minutes % 60);
 }
 
-std::string FormatPart(const Part& part, int64_t instant, const TimeZone& zone) {
-  const int64_t days = FloorDiv(zone.ToLocal(instant), kMicrosPerDay);
-  const int64_t time = FloorMod(zone.ToLocal(instant), kMicrosPerDay);
+// An instant as a clock and a calendar in some zone show it.
+struct Moment {
+  Moment(int64_t instant, const TimeZone& zone)
+      : offset(zone.OffsetAt(instant)),
+        days(FloorDiv(instant + offset, kMicrosPerDay)),
+        time(FloorMod(instant + offset, kMicrosPerDay)),
+        date(ToCivil(days)) {}
+
+  int64_t offset;
+  int64_t days;
+  int64_t time;
+  CivilDate date;
+};
+
+std::string FormatPart(const Part& part, const Moment& moment, const TimeZone& zone) {
+  const auto& [offset, days, time, date] = moment;
   const int64_t hour = time / kMicrosPerHour;
-  const CivilDate date = ToCivil(days);
   const auto number = [&](int64_t value) {
-    return fmt::format("{:0{}}", value, part.count + (value < 0));
+    std::string digits = std::to_string(value);
+    return digits.insert(value < 0, part.count - std::min(part.count, digits.size() - (value < 0)),
+                         '0');
   };
   switch (part.letter) {
     case 'y':
@@ -96,7 +110,7 @@ std::string FormatPart(const Part& part, int64_t instant, const TimeZone& zone) 
     case 'V':
       return zone.name();
     default:
-      return FormatOffset(zone.OffsetAt(instant), part);
+      return FormatOffset(offset, part);
   }
 }
 
@@ -218,9 +232,10 @@ const DatetimePattern& DatetimePattern::Of(std::string_view text) {
 }
 
 std::string DatetimePattern::Format(int64_t instant, const TimeZone& zone) const {
+  const Moment moment(instant, zone);
   std::string text;
   for (const Part& part : parts_)
-    text += part.count == 0 ? part.text : FormatPart(part, instant, zone);
+    text += part.count == 0 ? part.text : FormatPart(part, moment, zone);
   return text;
 }
 

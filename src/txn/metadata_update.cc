@@ -20,7 +20,7 @@ void CheckFields(const Schema& fields, bool mapped) {
   for (const Field& field : fields) {
     const std::string name = QuoteIdentifier(field.name);
     if (!names.insert(ToLower(field.name)).second) {
-      throw Error("DELTA_DUPLICATE_COLUMNS_FOUND",
+      throw Error("COLUMN_ALREADY_EXISTS",
                   fmt::format("The column {} occurs more than once.", name),
                   "Names do not depend on case.");
     }
@@ -52,7 +52,7 @@ void CheckPartitioning(Metadata& metadata) {
     }
   }
   if (!fields.empty() && fields.size() == metadata.schema.size()) {
-    throw Error("DELTA_CANNOT_USE_ALL_COLUMNS_FOR_PARTITION",
+    throw Error("ALL_PARTITION_COLUMNS_NOT_ALLOWED",
                 "A table cannot be partitioned by all of its columns.");
   }
 }

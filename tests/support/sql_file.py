@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+import silt
+
 SQL_TESTS = Path(__file__).parents[1] / "sql"
 
 
@@ -92,8 +94,6 @@ def rows_of(table):
 
 
 def silt_engine(session):
-    import silt
-
     def run(sql):
         try:
             result = session.sql(sql)

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "analyze/cast.h"
@@ -243,7 +244,8 @@ std::vector<Function> ArithmeticFunctions() {
            throw InvalidArgument(fmt::format("There is no bit {} in {} bits.", position, width));
          return bits >> position & 1;
        })},
-      {"bit_count", "integral -> int", EngineSql{"bit_count($0)"}},
+      {"bit_count", "integral -> int",
+       Scalar([](int64_t bits) { return std::popcount(static_cast<uint64_t>(bits)); })},
   };
 }
 

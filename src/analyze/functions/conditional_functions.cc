@@ -77,7 +77,7 @@ std::vector<Function> ConditionalFunctions() {
       {"nvl2", "any, T, T -> T", Defined{"if(a IS NOT NULL, b, c)"}},
       {"nullif", "any, any -> $0", Defined{"if(a = b, NULL, a)"}},
       {"nullifzero", "numeric -> $0", Defined{"nullif(a, 0)"}},
-      {"zeroifnull", "numeric -> ?", Defined{"coalesce(a, 0)"}},
+      {"zeroifnull", "any -> ?", Defined{"coalesce(a, 0)"}},
       {"nanvl", "double, double -> double", Defined{"if(isnan(a), b, a)"}},
       {"nanvl", "float, float -> float", Defined{"if(isnan(a), b, a)"}},
       {"decode", "any, any, any, any... -> ?", BindDecode},

@@ -105,10 +105,12 @@ std::vector<Function> StringFunctions() {
       {"overlay", "string, string, int, int=-1 -> string",
        Defined{"substring(a, 1, c - 1) || b || substring(a, c + if(d >= 0, d, length(b))) || "
                "left('', d)"}},
-      {"locate position", "string, string, int=1 -> int",
+      {"locate position charindex", "string, string, int=1 -> int",
+       Defined{"if(c IS NULL, 0, _locate(a, b, c))"}},
+      {"_locate", "string, string, int -> int",
        Scalar([](Text needle, Text text, int64_t from) { return Locate(needle, text, from); })},
-      {"charindex", "string, string, int=1 -> int", Defined{"locate(a, b, c)"}},
-      {"instr", "string, string -> int", Defined{"locate(b, a)"}},
+
+      {"instr", "string, string -> int", Defined{"_locate(b, a, 1)"}},
       {"find_in_set", "string, string -> int", Scalar([](Text item, Text list) {
          const std::vector<std::string> items = Split(list, ',');
          return (std::ranges::find(items, item) - items.begin() + 1) % (std::ssize(items) + 1);
