@@ -75,14 +75,15 @@ void Append(simdjson::simdjson_result<simdjson::dom::element> json, arrow::Array
       Check(map.Append());
       for (auto [key, value] : simdjson::dom::object(json)) {
         AppendValue(std::string(key), *map.key_builder());
-        Append(std::move(value), *map.item_builder());
+        Append(simdjson::dom::element(value), *map.item_builder());
       }
       return;
     }
     case Id::LIST: {
       auto& list = static_cast<arrow::ListBuilder&>(builder);
       Check(list.Append());
-      for (auto item : simdjson::dom::array(json)) Append(std::move(item), *list.value_builder());
+      for (auto item : simdjson::dom::array(json))
+        Append(simdjson::dom::element(item), *list.value_builder());
       return;
     }
     case Id::STRING:

@@ -17,7 +17,8 @@ FROM range(300)"""
 
 def mapped(mode):
     return [
-        f"CREATE TABLE $t PARTITIONED BY (p) TBLPROPERTIES (delta.columnMapping.mode = '{mode}') AS {ROWS}",
+        f"CREATE TABLE $t PARTITIONED BY (p) "
+        f"TBLPROPERTIES (delta.columnMapping.mode = '{mode}') AS {ROWS}",
         "ALTER TABLE $t RENAME COLUMN s.a TO `b c`",
         "ALTER TABLE $t RENAME COLUMN p TO part",
         "ALTER TABLE $t DROP COLUMN n",
@@ -145,7 +146,10 @@ def test_tables_of_the_features_archive(spark, session, shared_tables):
 
 
 PART_SIZE = {"spark.databricks.delta.checkpoint.partSize": 3}
-EVERY_FEATURE = "delta.columnMapping.mode = 'name', delta.enableRowTracking = true, delta.enableInCommitTimestamps = true"
+EVERY_FEATURE = (
+    "delta.columnMapping.mode = 'name', delta.enableRowTracking = true, "
+    "delta.enableInCommitTimestamps = true"
+)
 
 
 @pytest.mark.parametrize(
@@ -168,11 +172,13 @@ def test_spark_opens_checkpoints_and_compactions_alone(spark, tmp_path, properti
 
     def insert(key, clause=""):
         run(
-            f"INSERT INTO $t {clause} SELECT {key}, 1.5, '2020-01-01 00:00:00.{key:06}', struct('x{key}'), {key} % 5"
+            f"INSERT INTO $t {clause} SELECT {key}, 1.5, '2020-01-01 00:00:00.{key:06}', "
+            f"struct('x{key}'), {key} % 5"
         )
 
     run(
-        f"CREATE TABLE $t (id INT, n DECIMAL(20,2), ts TIMESTAMP, s STRUCT<a: STRING>, p INT) PARTITIONED BY (p) TBLPROPERTIES ({properties})"
+        f"CREATE TABLE $t (id INT, n DECIMAL(20,2), ts TIMESTAMP, s STRUCT<a: STRING>, p INT) "
+        f"PARTITIONED BY (p) TBLPROPERTIES ({properties})"
     )
     for key in range(10):
         insert(key)

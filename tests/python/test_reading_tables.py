@@ -217,7 +217,7 @@ def test_absolute_paths_and_odd_names_are_read(session, tmp_path):
 
 def test_a_table_that_needs_a_catalog_is_refused_by_name(session, tmp_path):
     make_table(tmp_path, {"id": "long"}, {}, ["catalogManaged"])
-    with pytest.raises(silt.Error, match="DELTA_UNSUPPORTED_FEATURES_FOR_READ.*catalogManaged"):
+    with pytest.raises(silt.Error, match=r"DELTA_UNSUPPORTED_FEATURES_FOR_READ.*catalogManaged"):
         read(session, tmp_path)
 
 
@@ -276,7 +276,8 @@ def test_variants_that_duckdb_shredded_are_put_together_again(session, tmp_path)
 def test_delta_rs_opens_each_kind_of_checkpoint_alone(tmp_path, properties, settings):
     session, table = silt.connect(tmp_path / "warehouse", settings), f"delta.`{tmp_path}/t`"
     session.sql(
-        f"CREATE TABLE {table} (id BIGINT, p STRING) PARTITIONED BY (p) TBLPROPERTIES ({properties})"
+        f"CREATE TABLE {table} (id BIGINT, p STRING) PARTITIONED BY (p) "
+        f"TBLPROPERTIES ({properties})"
     )
     session.sql(f"INSERT INTO {table} SELECT id, nullif(CAST(id AS STRING), '0') FROM range(6)")
     session.sql(f"INSERT INTO {table} REPLACE WHERE p = '1' VALUES (10, '1')")
@@ -310,7 +311,8 @@ def test_skipping_changes_no_result_on_a_table_by_delta_rs(session, tmp_path):
     def condition(depth):
         column = draw.choice(list(literals))
         if depth and draw.random() < 0.6:
-            return f"{draw.choice(['', 'NOT '])}({condition(depth - 1)} {draw.choice(['AND', 'OR'])} {condition(depth - 1)})"
+            terms = draw.choice([" AND ", " OR "]).join(condition(depth - 1) for _ in range(2))
+            return f"{draw.choice(['', 'NOT '])}({terms})"
         tests = [f"{sign} {value(column)}" for sign in ("=", "<>", "<", "<=", ">", ">=", "<=>")]
         return (
             f"{column} {draw.choice([*tests, 'IS NULL', f'IN ({value(column)}, {value(column)})'])}"

@@ -11,7 +11,8 @@ FILES = 12
 def one_row_per_file(tmp_path_factory):
     session = silt.connect(tmp_path_factory.mktemp("warehouse"))
     session.sql(
-        "CREATE TABLE t (k INT, ts TIMESTAMP, d DATE, s STRUCT<a: STRING>, p STRING) PARTITIONED BY (p)"
+        "CREATE TABLE t (k INT, ts TIMESTAMP, d DATE, s STRUCT<a: STRING>, p STRING) "
+        "PARTITIONED BY (p)"
     )
     for k in range(FILES):
         day = f"{2020 + k // 4}-0{1 + k % 4}-10"
