@@ -26,11 +26,10 @@ def _repeat(append: Callable[[], object]) -> Figure:
         append()
         seconds.append(time.perf_counter() - start)
     millis = [1000 * value for value in seconds]
-    return Figure(
-        statistics.mean(millis),
-        f"median {statistics.median(millis):.2f}, p99 {statistics.quantiles(millis, n=100)[98]:.1f}, "
-        f"first 100 {statistics.median(millis[:100]):.2f}, last 100 {statistics.median(millis[-100:]):.2f}",
-    )
+    median, first, last = map(statistics.median, (millis, millis[:100], millis[-100:]))
+    p99 = statistics.quantiles(millis, n=100)[98]
+    note = f"median {median:.2f}, p99 {p99:.1f}, first 100 {first:.2f}, last 100 {last:.2f}"
+    return Figure(statistics.mean(millis), note)
 
 
 def _ten_rows(case: Case) -> pa.Table:

@@ -84,7 +84,8 @@ def _csv_polars(case: Case) -> Callable[[], object]:
 
 
 def _csv_duckdb(case: Case) -> Callable[[], object]:
-    query = f"FROM read_csv({quoted(case.data.csv())}, header=true, auto_detect=false, columns={_csv_types(case)})"
+    options = f"header=true, auto_detect=false, columns={_csv_types(case)}"
+    query = f"FROM read_csv({quoted(case.data.csv())}, {options})"
     return duckdb_copy(connect_duckdb(), query, case.out)
 
 

@@ -28,7 +28,8 @@ def _insert(case: Case, source: Path) -> str:
     schema = case.data.schema().append(pa.field("part", pa.int32()))
     create_table(case.out, schema, ["part"])
     date = case.data.partition_source
-    return f"INSERT INTO {delta(case.out)} SELECT *, year({date}) * 100 + month({date}) FROM {delta(source)}"
+    month = f"year({date}) * 100 + month({date})"
+    return f"INSERT INTO {delta(case.out)} SELECT *, {month} FROM {delta(source)}"
 
 
 def _optimize(case: Case, source: Path) -> str:

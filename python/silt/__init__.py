@@ -8,4 +8,13 @@ from silt._session import Session, connect
 from silt._table import DeltaOptimizeBuilder, DeltaTable
 
 __version__: str = _native.version
-__all__ = ["DeltaOptimizeBuilder", "DeltaTable", "AddedRows", "Error", "Result", "Session", "TableFollower", "connect"]
+__all__ = [
+    "AddedRows",
+    "DeltaOptimizeBuilder",
+    "DeltaTable",
+    "Error",
+    "Result",
+    "Session",
+    "TableFollower",
+    "connect",
+]

@@ -20,7 +20,8 @@ def test_spark_reads_random_tables_before_and_after_each_layout_operation(spark,
 
 def test_silt_compacts_sparks_files_by_their_pages_and_by_scanning(spark, session, tmp_path):
     name = f"delta.`{tmp_path}`"
-    select = """SELECT id, timestamp_seconds(id * 1e8 - 5e9) AS ts, CAST(id / 7 AS DECIMAL(30, 4)) AS d,
+    select = """SELECT id, timestamp_seconds(id * 1e8 - 5e9) AS ts,
+        CAST(id / 7 AS DECIMAL(30, 4)) AS d,
         IF(id = 3, double('NaN'), id) AS f, map('k', array(id, NULL)) AS m FROM range({}, {})"""
     spark.sql(f"CREATE TABLE {name} USING delta AS {select.format(0, 50)}")
     spark.sql("SET spark.sql.parquet.outputTimestampType = TIMESTAMP_MICROS")
@@ -36,7 +37,8 @@ def test_silt_compacts_sparks_files_by_their_pages_and_by_scanning(spark, sessio
 def test_spark_accepts_silts_cubes_and_returns_metrics_of_the_same_shape(spark, session, tmp_path):
     name = f"delta.`{tmp_path}`"
     session.sql(
-        f"CREATE TABLE {name} CLUSTER BY (id, s.f) AS SELECT id, named_struct('f', id % 7) AS s FROM range(100)"
+        f"CREATE TABLE {name} CLUSTER BY (id, s.f) "
+        "AS SELECT id, named_struct('f', id % 7) AS s FROM range(100)"
     )
     ours = session.sql(f"OPTIMIZE {name}")
     session.sql(f"CHECKPOINT {name}")

@@ -34,14 +34,22 @@ def test_table_format_aligns_wide_characters_and_escapes_controls(run):
 
 
 def test_csv_format_tells_null_from_empty(run):
-    expected = 'd,n,s,e,z,b,l,m\n1.0E7,1.50,"a,""b""\n北","",,[00 FF],[{2025-03-01 08:00:00.25}],{1 -> NaN}\n'
-    assert run("--format", "csv", "-c", VALUES) == (0, expected, "")
+    header = "d,n,s,e,z,b,l,m\n"
+    row = '1.0E7,1.50,"a,""b""\n北","",,[00 FF],[{2025-03-01 08:00:00.25}],{1 -> NaN}\n'
+    assert run("--format", "csv", "-c", VALUES) == (0, header + row, "")
 
 
 def test_json_format_nests(run):
     assert json.loads(run("--format", "json", "-c", VALUES)[1]) == {
-        "d": 1e7, "n": 1.5, "s": 'a,"b"\n北', "e": "", "z": None, "b": "AP8=", "l": [{"t": "2025-03-01 08:00:00.25"}], "m": {"1": "NaN"},
-    }  # fmt: skip
+        "d": 1e7,
+        "n": 1.5,
+        "s": 'a,"b"\n北',
+        "e": "",
+        "z": None,
+        "b": "AP8=",
+        "l": [{"t": "2025-03-01 08:00:00.25"}],
+        "m": {"1": "NaN"},
+    }
 
 
 def test_a_script_comes_from_a_file_or_standard_input_with_settings_and_parameters(run, tmp_path):
@@ -62,7 +70,8 @@ def test_a_script_comes_from_a_file_or_standard_input_with_settings_and_paramete
 
 
 def test_an_error_stops_the_script_and_earlier_statements_stay(run, tmp_path):
-    script = "CREATE TABLE t (x INT); INSERT INTO t VALUES (1);\nINSERT INTO t VALUES ('x'); DROP TABLE t"
+    script = "CREATE TABLE t (x INT); INSERT INTO t VALUES (1);\n"
+    script += "INSERT INTO t VALUES ('x'); DROP TABLE t"
     code, _, errors = run("--warehouse", "lake", "-c", script)
     assert code == 1 and errors.startswith("[CAST_INVALID_INPUT] ")
     assert run("--warehouse", "lake", "--format", "csv", "-c", "SELECT * FROM t") == (
