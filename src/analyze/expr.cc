@@ -9,6 +9,8 @@ namespace {
 
 using enum Expr::Kind;
 
+constexpr int64_t kMaxSize = 1'000'000;
+
 ExprPtr FoldConstant(Expr call) {
   const Kernel& kernel = *call.kernel;
   const auto is_null = [](const ExprPtr& arg) { return arg->is_null(); };
@@ -56,7 +58,16 @@ ColumnId NewId() {
 
 ExprPtr Finish(Expr node) {
   node.traits = OwnTraits(node);
-  for (const ExprPtr& arg : node.args) node.traits |= arg->traits;
+  node.size = 1;
+  for (const ExprPtr& arg : node.args) {
+    node.traits |= arg->traits;
+    node.size += arg->size;
+  }
+  if (node.size > kMaxSize) {
+    throw Error("FAILED_TO_PARSE_TOO_COMPLEX",
+                "An expression expands to more than a million operations.",
+                "Compute its parts as columns of a subquery.");
+  }
   if (node.kind == kLambda) node.traits &= ~kHasVariable;
   return std::make_shared<Expr>(std::move(node));
 }

@@ -61,6 +61,8 @@ struct Expr {
   TimeZone zone;
   PlanPtr subquery;
   uint8_t traits = 0;
+  // The number of nodes, counting a shared one wherever it occurs.
+  int64_t size = 1;
   // For a literal: whether it stands in the text, which gives an integer the fewest decimal digits.
   bool written = false;
   // For a CHAR(n) column: n. Comparisons pad to it.

@@ -103,6 +103,20 @@ ExprPtr Transform(const ExprPtr& array, const std::function<ExprPtr(const ExprPt
   return Sql("list_transform($0, $1)", {array, Lambda({element}, body)}, Type::Array(body->type));
 }
 
+ExprPtr Once(const ExprPtr& value, const std::function<ExprPtr(const ExprPtr&)>& use) {
+  constexpr int64_t kLargestRepeated = 40;
+  if (value->size <= kLargestRepeated && !value->has(kIsVolatile)) return use(value);
+  const ExprPtr variable = NewVariable(value->type);
+  const ExprPtr body = use(variable);
+  int uses = 0;
+  const ExprPtr pasted = Rewrite(
+      body, [&](const ExprPtr& part) { return part == variable && ++uses == 1 ? value : nullptr; });
+  if (uses <= 1) return pasted;
+  // The engine takes no subquery inside a lambda.
+  if (body->has(kHasSubquery)) return use(value);
+  return Sql("list_transform([$0], $1)[1]", {value, Lambda({variable}, body)}, body->type);
+}
+
 // The engine folds only within one type, so the start and the elements travel as like structs.
 ExprPtr Fold(const ExprPtr& array, const ExprPtr& start, const ExprPtr& lambda) {
   const ExprPtr no_element = NullOf(array->type.element());

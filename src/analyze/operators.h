@@ -32,6 +32,9 @@ ExprPtr MapEntries(const ExprPtr& map);
 ExprPtr MakeMap(ExprPtr keys, ExprPtr values);
 // The array of `transform` applied to each element.
 ExprPtr Transform(const ExprPtr& array, const std::function<ExprPtr(const ExprPtr&)>& transform);
+// What `use` makes of `value`, which is computed once however often `use` mentions it, if it is
+// volatile or large.
+ExprPtr Once(const ExprPtr& value, const std::function<ExprPtr(const ExprPtr&)>& use);
 // What the lambda (so far, element) -> ... makes of `start` and each element in turn.
 ExprPtr Fold(const ExprPtr& array, const ExprPtr& start, const ExprPtr& lambda);
 // The strings of an array that are not NULL, with a separator between them.

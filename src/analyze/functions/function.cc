@@ -11,6 +11,7 @@
 #include "analyze/functions/over_clause.h"
 #include "analyze/functions/signature.h"
 #include "analyze/generator.h"
+#include "analyze/operators.h"
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "sql/parser.h"
@@ -74,7 +75,13 @@ const Function& ChooseOverload(Call& call) {
   throw NoOverload(call, overloads);
 }
 
-ExprPtr Expand(const Defined& definition, const Call& call) {
+ExprPtr Expand(const Defined& definition, Call call, size_t next = 0) {
+  if (next < call.args.size()) {
+    return Once(ExprPtr(call.args[next]), [&](const ExprPtr& value) {
+      call.args[next] = value;
+      return Expand(definition, call, next + 1);
+    });
+  }
   std::vector<NamedExpr> parameters;
   for (const ExprPtr& arg : call.args)
     parameters.push_back({std::string(1, static_cast<char>('a' + parameters.size())), arg});
