@@ -101,10 +101,10 @@ class SelectBinder {
     Group();
     if (having_) plan_ = Filter(plan_, std::exchange(having_, nullptr));
     Compute([](const Expr& expr) { return expr.kind == Expr::Kind::kWindow; });
-    if (qualify_ || !keys_.empty() || shares_volatile_)
-      Compute([&](const Expr& expr) { return IsVolatileItem(expr); });
+    ComputeVolatileItems([&](const Expr& item) { return qualify_ || FeedsGenerator(item); });
     if (qualify_) plan_ = Filter(plan_, std::exchange(qualify_, nullptr));
     Compute([](const Expr& expr) { return expr.name == "generator"; });
+    ComputeVolatileItems([](const Expr&) { return true; });
     if (select_.distinct) RemoveDuplicates();
     return SortAndProject();
   }
@@ -144,7 +144,6 @@ class SelectBinder {
     for (const NamedExpr& column : added) {
       items_.push_back({column.name, column.expr});
       if (!item.aliases.empty()) aliases_.push_back(items_.back());
-      shares_volatile_ |= !item.aliases.empty() && column.expr->has(kIsVolatile);
     }
   }
 
@@ -210,10 +209,19 @@ class SelectBinder {
     }
   }
 
-  // Such an item must have one value per row, wherever its alias is used.
-  bool IsVolatileItem(const Expr& expr) const {
-    return expr.has(kIsVolatile) && !expr.has(kHasGenerator) && expr.kind == Expr::Kind::kKernel &&
-           expr.kernel->is_volatile && expr.name != "fail";
+  // An item such as rand() must have one value per row, wherever its alias is used.
+  void ComputeVolatileItems(const std::function<bool(const Expr&)>& is_due) {
+    for (const NamedExpr& item : items_) {
+      const ExprPtr value = item.expr;
+      if (!value->has(kIsVolatile) || value->has(kHasGenerator) || !is_due(*value)) continue;
+      Compute([&](const Expr& part) { return &part == value.get(); });
+    }
+  }
+
+  bool FeedsGenerator(const Expr& value) const {
+    return std::ranges::any_of(items_, [&](const NamedExpr& item) {
+      return item.expr->has(kHasGenerator) && Mentions(*item.expr, value);
+    });
   }
 
   // Moves the parts that `wanted` picks into columns of their own.
@@ -281,7 +289,6 @@ class SelectBinder {
   ExprPtr qualify_;
   std::vector<SortKey> keys_;
   bool has_generator_ = false;
-  bool shares_volatile_ = false;
 };
 
 }  // namespace

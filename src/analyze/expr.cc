@@ -124,6 +124,11 @@ bool SameExpr(const Expr& a, const Expr& b) {
   return Same(a, b, variables);
 }
 
+bool Mentions(const Expr& expr, const Expr& part) {
+  return &expr == &part || (part.kind == kColumn && expr.id == part.id) ||
+         std::ranges::any_of(expr.args, [&](const ExprPtr& arg) { return Mentions(*arg, part); });
+}
+
 ExprPtr Rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace) {
   if (ExprPtr replacement = replace(expr)) return replacement;
   Exprs args;

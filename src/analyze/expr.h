@@ -98,6 +98,9 @@ Value RunKernel(const Expr& call);
 // Whether two expressions are sure to have the same value.
 bool SameExpr(const Expr& a, const Expr& b);
 
+// Whether `part` itself, or the column that it is, occurs in `expr`.
+bool Mentions(const Expr& expr, const Expr& part);
+
 // Replaces each outermost node for which `replace` returns one. Constants fold again.
 ExprPtr Rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace);
 

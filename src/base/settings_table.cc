@@ -132,6 +132,7 @@ constexpr SettingSpec kSettings[] = {
 
 // A name that ends in a dot stands for every setting below it.
 constexpr std::string_view kIgnoredSparkSettings[] = {
+    "hive.exec.",
     "spark.databricks.adaptive.",
     "spark.databricks.io.cache.",
     "spark.databricks.photon.",

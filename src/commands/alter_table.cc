@@ -62,7 +62,10 @@ class AlterCommand {
     metadata_.schema = StoredSchema(std::move(metadata_.schema));
     // A table whose rules Silt cannot evaluate can still have its properties changed.
     if (changes_rules_) ValidateRules(metadata_, run_);
-    if (!std::is_same_v<Change, sql::SetClustering>) transaction_.UpdateMetadata(metadata_);
+    if (!std::is_same_v<Change, sql::SetClustering>) {
+      transaction_.UpdateMetadata(metadata_);
+      CheckClusteringColumns(metadata_, ClusteringColumns(*transaction_.snapshot()));
+    }
     transaction_.Commit(*operation);
   }
 

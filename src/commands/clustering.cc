@@ -36,6 +36,10 @@ ColumnPath CheckedColumn(const Metadata& metadata, const ColumnPath& written) {
 
 }  // namespace
 
+void CheckClusteringColumns(const Metadata& metadata, const std::vector<ColumnPath>& columns) {
+  for (const ColumnPath& column : columns) CheckedColumn(metadata, column);
+}
+
 void SetClusteringColumns(const Context& context, Transaction& transaction,
                           const std::vector<ColumnPath>& columns) {
   const Metadata& metadata = transaction.metadata();

@@ -12,6 +12,9 @@ namespace silt {
 void SetClusteringColumns(const Context& context, Transaction& transaction,
                           const std::vector<ColumnPath>& columns);
 
+// Throws unless each of them has statistics under `metadata`.
+void CheckClusteringColumns(const Metadata& metadata, const std::vector<ColumnPath>& columns);
+
 // A JSON array of the dotted names, as operation parameters and tags hold them.
 std::string ColumnNamesJson(const std::vector<ColumnPath>& columns);
 

@@ -5,6 +5,7 @@
 #include "analyze/coercion.h"
 #include "analyze/comparison.h"
 #include "analyze/operators.h"
+#include "base/text.h"
 #include "sql/parser.h"
 
 namespace silt {
@@ -68,6 +69,16 @@ Schema StoredSchema(Schema declared) {
 bool HasLengths(const Type& declared) {
   return declared.max_length() > 0 ||
          std::ranges::any_of(declared.fields(), HasLengths, &Field::type);
+}
+
+std::vector<Value> Spellings(const Value& value, const Field& stored) {
+  const auto* text = std::get_if<std::string>(&value);
+  const Type declared = text ? DeclaredType(stored) : Type();
+  if (!declared.is_char()) return {value};
+  std::string spelling = text->substr(0, std::max<size_t>(text->find_last_not_of(' ') + 1, 1));
+  std::vector<Value> spellings = {spelling};
+  while (CountCharacters(spelling) < declared.max_length()) spellings.emplace_back(spelling += ' ');
+  return spellings;
 }
 
 Relation PadCharColumns(Relation rows, const Schema& stored) {

@@ -13,6 +13,9 @@ Schema StoredSchema(Schema declared);
 
 bool HasLengths(const Type& declared);
 
+// The stored values that read back as `value` does, the padded one last. Only a CHAR has several.
+std::vector<Value> Spellings(const Value& value, const Field& stored);
+
 // `rows`, whose first columns are those of `stored`, as queries see them: CHAR padded to its
 // length.
 Relation PadCharColumns(Relation rows, const Schema& stored);

@@ -154,9 +154,10 @@ Predicate PartitionPredicate(const std::vector<sql::PartitionItem>& items, const
   std::vector<Predicate> terms = {Predicate::Constant(true)};
   for (const sql::PartitionItem& item : items) {
     const Field& field = PartitionField(item.column, metadata);
-    if (item.value)
-      terms.push_back(
-          Predicate::NullSafeEqual({field.name}, PartitionValueOf(item, metadata, environment)));
+    if (!item.value) continue;
+    const Value value = PartitionValueOf(item, metadata, environment);
+    terms.push_back(IsNull(value) ? Predicate::IsNull({field.name})
+                                  : Predicate::In({field.name}, Spellings(value, field)));
   }
   return Predicate::And(std::move(terms));
 }

@@ -108,7 +108,7 @@ class InsertCommand {
 
   void RestrictToPredicate(NewRows& rows) {
     const auto& [syntax, text] = *insert_.replace_where;
-    const Relation row = rows.visible();
+    const Relation row = rows.visible().Qualified(insert_.TargetQualifier());
     const Scope scope{.environment = run_,
                       .columns = std::span(row.columns).first(metadata_.schema.size()),
                       .allows_subqueries = false};
@@ -147,7 +147,8 @@ class InsertCommand {
 
   std::optional<Removal> RemoveOldRows(const WrittenFiles& written) {
     if (insert_.replace_where)
-      return RemoveWhere(run_, transaction_, *insert_.replace_where->expr, options_.files);
+      return RemoveWhere(run_, transaction_, *insert_.replace_where->expr,
+                         insert_.TargetQualifier(), options_.files);
     if (matches_)
       return written.rows == 0 ? Removal()
                                : RemoveRows(run_, transaction_, *matches_, options_.files);

@@ -21,11 +21,6 @@ ExprPtr AsStoredInPartition(const ExprPtr& value) {
   return Sql("nullif($0, $1)", {value, Literal(std::string(), value->type)}, value->type);
 }
 
-bool Mentions(const Expr& expr, ColumnId column) {
-  return expr.id == column ||
-         std::ranges::any_of(expr.args, [&](const ExprPtr& arg) { return Mentions(*arg, column); });
-}
-
 int64_t IdentityValue(Int128 value, const std::string& column) {
   if (FitsIntegral(value, kLong)) return static_cast<int64_t>(value);
   throw Error("ARITHMETIC_OVERFLOW",
@@ -92,7 +87,7 @@ void NewRows::Require(const ExprPtr& condition, std::function<Error(const std::s
   Relation shown;
   for (const NamedExpr& column : rows_.columns) {
     const Type& type = column.expr->type;
-    if (Mentions(*condition, column.expr->id) && !type.is_nested() && !type.is(kVariant))
+    if (Mentions(*condition, *column.expr) && !type.is_nested() && !type.is(kVariant))
       shown.columns.push_back(column);
   }
   const auto fail = [describe = std::move(describe),

@@ -33,17 +33,18 @@ ExprPtr BindUsing(const sql::Insert& insert, const InsertColumns& columns, const
           fmt::format("The column {} has different positions in the table and the query.", name),
           "Reorder the query's columns, or use BY NAME.");
     }
+    const ExprPtr& key = target.columns[*in_target].expr;
+    const ExprPtr& given = source.columns[*in_source].expr;
+    const bool pads = key->char_length > 0 && given->type.is(TypeKind::kString);
     equalities.push_back(
-        Compare("=", target.columns[*in_target].expr, source.columns[*in_source].expr, zone));
+        Compare("=", key, pads ? PadToLength(given, key->char_length) : given, zone));
   }
   return And(std::move(equalities));
 }
 
 ExprPtr BindOn(const sql::Insert& insert, const Relation& target, const Relation& source,
                Environment& environment) {
-  std::vector<NamedExpr> columns =
-      target.Qualified(insert.target_alias ? sql::Name{*insert.target_alias} : insert.table.parts)
-          .columns;
+  std::vector<NamedExpr> columns = target.Qualified(insert.TargetQualifier()).columns;
   for (const NamedExpr& column :
        source.Qualified(insert.source_alias ? sql::Name{*insert.source_alias} : sql::Name())
            .columns)

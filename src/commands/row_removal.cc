@@ -29,7 +29,8 @@ PartitionKey KeyOf(const AddFile& file, const Schema& columns, ColumnMappingMode
   for (const Field& column : columns) {
     const Value value = ParsePartitionValue(
         FindValue(file.partition_values, PhysicalName(column, mode)), column.type, zone);
-    key.push_back(FormatPartitionValue(value == Value(0.0) ? Value(0.0) : value, column.type));
+    key.push_back(FormatPartitionValue(
+        value == Value(0.0) ? Value(0.0) : Spellings(value, column).back(), column.type));
   }
   return key;
 }
@@ -41,7 +42,9 @@ Predicate Covering(const std::set<PartitionKey>& keys, const Schema& columns) {
     std::vector<Value> values;
     bool has_null = false;
     for (const PartitionKey& key : keys) {
-      if (key[i]) values.push_back(ParsePartitionValue(key[i], columns[i].type));
+      if (key[i])
+        std::ranges::move(Spellings(ParsePartitionValue(key[i], columns[i].type), columns[i]),
+                          std::back_inserter(values));
       has_null |= !key[i];
     }
     const ColumnPath column = {columns[i].name};
@@ -172,10 +175,12 @@ Removal RemoveRows(StatementRun& run, Transaction& transaction, const RowFilter&
 }
 
 Removal RemoveWhere(StatementRun& run, Transaction& transaction, const sql::Expr& condition,
-                    const TableWriteOptions& options) {
+                    const sql::Name& qualifier, const TableWriteOptions& options) {
   const auto bind = [&](const Relation& rows) {
     return BindCondition(condition,
-                         {.environment = run, .columns = rows.columns, .allows_subqueries = false},
+                         {.environment = run,
+                          .columns = rows.Qualified(qualifier).columns,
+                          .allows_subqueries = false},
                          "WHERE");
   };
   const Metadata& metadata = transaction.snapshot()->metadata();

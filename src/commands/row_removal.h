@@ -43,6 +43,6 @@ Removal RemoveRows(StatementRun& run, Transaction& transaction, const RowFilter&
 
 // The rows for which a deterministic condition on the table's columns is true.
 Removal RemoveWhere(StatementRun& run, Transaction& transaction, const sql::Expr& condition,
-                    const TableWriteOptions& options);
+                    const sql::Name& qualifier, const TableWriteOptions& options);
 
 }  // namespace silt

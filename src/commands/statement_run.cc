@@ -25,7 +25,9 @@ Relation StatementRun::Bind(const sql::Query& query, const DefaultProvider& defa
 
 TemporaryView StatementRun::DefineView(const sql::CommonTable& definition) {
   TemporaryView view{definition, current_schema_, inputs_};
-  ExpandView(ToLower(definition.name), view);
+  const Relation rows = BindView(ToLower(definition.name), view);
+  view.columns = FieldNames(rows.schema());
+  RenameColumns(rows, definition.column_aliases);
   std::erase_if(view.inputs,
                 [&](const auto& input) { return !inputs_read_.contains(input.second.get()); });
   for (const auto& [name, source] : view.inputs) source->KeepInMemory();
@@ -91,8 +93,25 @@ Value StatementRun::Evaluate(const ExprPtr& constant) {
   return ValueAt(*runner_.Collect({OneRow(), {{"value", constant}}})->column(0)->chunk(0), 0);
 }
 
-// A failure ends the statement, so nothing needs restoring then.
 Relation StatementRun::ExpandView(const std::string& name, const TemporaryView& view) {
+  Relation rows = BindView(name, view);
+  if (FieldNames(rows.schema()) != view.columns) {
+    const Relation current = rows;
+    rows.columns.clear();
+    for (const std::string& column : view.columns) {
+      const ExprPtr value = Scope{*this, current.columns}.Find({column});
+      if (!value)
+        throw Error("INCOMPATIBLE_VIEW_SCHEMA_CHANGE",
+                    fmt::format("The query of the view {} no longer gives {}.", name, column),
+                    "Define the view again.");
+      rows.columns.push_back({column, value});
+    }
+  }
+  return RenameColumns(std::move(rows), view.definition.column_aliases);
+}
+
+// A failure ends the statement, so nothing needs restoring then.
+Relation StatementRun::BindView(const std::string& name, const TemporaryView& view) {
   if (IndexIgnoreCase(expanding_, name))
     throw Error("RECURSIVE_VIEW", fmt::format("The view {} refers to itself.", name));
   if (expanding_.size() >= sql::kMaxNestingDepth / 8)
@@ -101,7 +120,7 @@ Relation StatementRun::ExpandView(const std::string& name, const TemporaryView& 
   expanding_.push_back(name);
   ArrowInputs inputs = std::exchange(inputs_, view.inputs);
   CatalogPath current_schema = std::exchange(current_schema_, view.current_schema);
-  Relation rows = RenameColumns(Bind(*view.definition.query), view.definition.column_aliases);
+  Relation rows = Bind(*view.definition.query);
   inputs_ = std::move(inputs);
   current_schema_ = std::move(current_schema);
   expanding_.pop_back();

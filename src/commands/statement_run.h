@@ -46,6 +46,7 @@ class StatementRun final : public Environment {
 
  private:
   Relation ExpandView(const std::string& name, const TemporaryView& view);
+  Relation BindView(const std::string& name, const TemporaryView& view);
 
   Workspace& workspace_;
   const Context context_;

@@ -22,6 +22,8 @@ struct TemporaryView {
   // What its names meant when it was defined.
   CatalogPath current_schema;
   ArrowInputs inputs;
+  // What its query gave then, whatever a * in it stands for now.
+  std::vector<std::string> columns;
 };
 
 // A table that a statement names.

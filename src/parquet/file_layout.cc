@@ -100,24 +100,26 @@ class LayoutBuilder {
 
   // `above` holds the levels and paths of the parent.
   std::vector<LayoutNode> Fields(const Schema& fields, const LeafColumn& above,
-                                 const std::string& prefix) {
+                                 const std::string& prefix, bool are_struct_fields = true) {
     std::vector<LayoutNode> nodes;
     for (size_t i = 0; i < fields.size(); ++i) {
       if (fields[i].type.is(TypeKind::kVoid)) continue;
-      nodes.push_back(Node(fields[i], above, prefix + QuoteIdentifierIfNeeded(fields[i].name)));
+      nodes.push_back(Node(fields[i], above, prefix + QuoteIdentifierIfNeeded(fields[i].name),
+                           are_struct_fields));
       nodes.back().position = i;
     }
     return nodes;
   }
 
  private:
-  LayoutNode Node(const Field& field, LeafColumn leaf, std::string display_name) {
+  LayoutNode Node(const Field& field, LeafColumn leaf, std::string display_name,
+                  bool is_struct_field) {
     LayoutNode node{.display_name = std::move(display_name),
                     .stored_name = field.name,
                     .optional = field.nullable,
                     .refuses_null = !field.nullable,
                     .first_leaf = leaves_.size()};
-    if (options_.column_mapping) {
+    if (options_.column_mapping && is_struct_field) {
       node.stored_name = PhysicalName(field, ColumnMappingMode::kName);
       node.field_id = static_cast<int>(FieldId(field).value_or(-1));
     }
@@ -158,7 +160,8 @@ class LayoutBuilder {
         throw Unstorable(node.display_name, "its elements hold VOID");
     }
     leaf.in_collection |= !type.is(TypeKind::kStruct);
-    node.children = Fields(ChildrenOf(type), leaf, node.display_name + ".");
+    node.children =
+        Fields(ChildrenOf(type), leaf, node.display_name + ".", type.is(TypeKind::kStruct));
     if (node.children.empty())
       throw Unstorable(node.display_name, "it has no fields but VOID ones");
     if (options_.check_new_rows && !leaf.in_collection) {

@@ -151,6 +151,24 @@ CreateTable ParseCreateTable(TokenReader& in, CreateTable create) {
   return create;
 }
 
+// USING format OPTIONS (...) is read_files, but with Spark's defaults for CSV.
+QueryPtr ParseFileSource(TokenReader& in) {
+  const SourcePosition position = in.Take().position;
+  Options options = {{"format", ToLower(in.ParseIdentifier())}};
+  in.Expect("OPTIONS");
+  for (const auto& [name, value] : ParseOptions(in)) options[ToLower(name)] = value;
+  if (options["format"] == "csv") options.insert({{"header", "false"}, {"inferschema", "false"}});
+  std::vector<ExprPtr> args;
+  for (const auto& [name, value] : options) {
+    args.push_back(MakeNode(in, {Expr::Kind::kNamedArgument,
+                                 position,
+                                 {name},
+                                 {MakeLiteral({value, TypeKind::kString}, position)}}));
+  }
+  return SelectAllFrom(std::make_shared<Relation>(
+      Relation{FunctionRelation{MakeCall(in, "read_files", std::move(args), position)}, position}));
+}
+
 CreateView ParseCreateView(TokenReader& in, bool or_replace) {
   const Name name = in.ParseName();
   if (name.size() > 1) {
@@ -160,6 +178,10 @@ CreateView ParseCreateView(TokenReader& in, bool or_replace) {
   CreateView create{{name[0]}, or_replace};
   if (in.At("(")) create.view.column_aliases = in.ParseIdentifierList();
   if (in.Accept("COMMENT")) in.ParseString();
+  if (in.At("USING")) {
+    create.view.query = ParseFileSource(in);
+    return create;
+  }
   in.Expect("AS");
   create.view.query = ParseQuery(in);
   return create;
@@ -167,6 +189,10 @@ CreateView ParseCreateView(TokenReader& in, bool or_replace) {
 
 ColumnChange ParseColumnChange(TokenReader& in) {
   ColumnChange change{in.ParseName()};
+  if (EqualsIgnoreCase(in.Peek().text, change.column.back()) && in.AtName(1) &&
+      !in.AtAny({"SET", "DROP", "AFTER"})) {
+    in.Refuse("Hive's form of CHANGE COLUMN", "Leave out the repeated name and the type.");
+  }
   if (in.Accept("COMMENT")) {
     change.comment = in.ParseString();
   } else if (in.AtAny({"SET NOT NULL", "DROP NOT NULL"})) {
@@ -185,6 +211,7 @@ ColumnChange ParseColumnChange(TokenReader& in) {
 }
 
 AddColumns ParseAddColumns(TokenReader& in) {
+  if (in.At("IF NOT EXISTS")) in.Refuse("ADD COLUMN IF NOT EXISTS");
   const auto parse = [&] {
     return in.ParseList([&] {
       ColumnDefinition column = ParseColumn(in, in.ParseName());

@@ -83,9 +83,9 @@ Statement ParseInsert(TokenReader& in, std::vector<CommonTable> with) {
   if (in.At("AS") || in.AtAny({"REPLACE", "BY NAME", "("}, 1))
     insert.target_alias = AcceptAlias(in);
   AcceptColumns(in, insert);
+  if (insert.target_alias && !in.At("REPLACE")) in.Fail("REPLACE after the table's alias");
   if (in.At("REPLACE")) ParseReplace(in, insert);
-  if (insert.target_alias && !insert.replace_on)
-    in.Fail("REPLACE ON, which alone uses the table's alias");
+
   insert.query = ParseSource(in, std::move(with));
   if (insert.replace_on) insert.source_alias = AcceptAlias(in);
   if (insert.replace_on && !insert.source_alias) insert.source_alias = OwnAlias(*insert.query);

@@ -120,7 +120,12 @@ Query ParseQueryPrimary(TokenReader& in) {
     return *SelectAllFrom(
         std::make_shared<Relation>(Relation{TableRelation{ParseTableName(in)}, position}));
   }
-  if (in.Accept("FROM")) return *SelectAllFrom(ParseFrom(in));
+  if (in.Accept("FROM")) {
+    const RelationPtr from = ParseFrom(in);
+    if (in.AtAny({"INSERT", "SELECT"}))
+      in.Refuse("FROM before " + in.Peek().value, "Put FROM after the select list.");
+    return *SelectAllFrom(from);
+  }
   if (!in.At("VALUES")) in.Fail("a query: SELECT, VALUES or TABLE");
   const RelationPtr values = ParseInlineTable(in);
   if (values->alias) return *SelectAllFrom(values);

@@ -43,6 +43,8 @@ struct Insert {
   std::optional<std::string> target_alias;
   std::optional<std::string> source_alias;
   QueryPtr query;
+
+  Name TargetQualifier() const { return target_alias ? Name{*target_alias} : table.parts; }
 };
 
 struct ExportDirectory {
