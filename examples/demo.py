@@ -62,9 +62,9 @@ def main() -> None:
         show_files(session)
         show_files_read(session)
 
-        query = "SELECT date_format(day, 'MMMM'), sum(amount) FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 3"
+        query = "SELECT month(day), sum(amount) FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 3"
         for month, revenue in timed(session, query).fetchall():
-            print(f"  {month:10} {revenue:>14,}")
+            print(f"  month {month}: {revenue:,}")
 
 
 if __name__ == "__main__":

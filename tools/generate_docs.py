@@ -13,17 +13,19 @@ FUNCTIONS = """# Functions
 Each function has Spark's values and result types. Any other name is `UNRESOLVED_ROUTINE`.
 `SHOW FUNCTIONS` gives this list, and [SQL](sql.md) has the generators.
 
-In a signature, `int=1` is optional, `...` repeats, a capital letter is the common type of what stands
-there, `$0` is the first argument's type, and `?` follows Spark's rule for that function. Arguments are
-cast implicitly as in Spark. Regular expressions are Java's, less lookaround, backreferences, possessive
-quantifiers and nested classes. Datetime patterns take the letters `y M L d D E Q a H h K k m s S X x Z V`.
+In a signature, `int=1` is optional, `...` repeats, a capital letter is the common type of what
+stands there, `$0` is the first argument's type, and `?` follows Spark's rule for that function.
+Arguments are cast implicitly as in Spark. Regular expressions are Java's, less lookaround,
+backreferences, possessive quantifiers and nested classes. Datetime patterns take the letters `y M
+L d D E Q a H h K k m s S X x Z V`.
 """
 
 SETTINGS = """# Settings
 
-Set one with `SET name = value`, `silt --set name=value` or `silt.connect(settings=...)`. Settings that tune
-Spark's execution, such as `spark.sql.shuffle.partitions`, are accepted with a notice. Any other unknown
-name is an error. `spark.databricks.delta.properties.defaults.x` gives new tables the property `delta.x`.
+Set one with `SET name = value`, `silt --set name=value` or `silt.connect(settings=...)`. Settings
+that tune Spark's execution, such as `spark.sql.shuffle.partitions`, are accepted with a notice.
+Any other unknown name is an error. `spark.databricks.delta.properties.defaults.x` gives new tables
+the property `delta.x`.
 
 | Setting | Default | Meaning |
 |---|---|---|"""

@@ -156,8 +156,7 @@ Relation BindJoin(const sql::JoinRelation& join, const Scope& outer) {
   const ExprPtr condition =
       join.on ? BindCondition(*join.on, outer.Nested(columns), "ON") : BoolLiteral(true);
   const bool filters = join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti;
-  return {Join(join.kind, left.plan, right.plan, condition),
-          filters ? left.columns : std::move(columns)};
+  return {Join(join.kind, left.plan, right.plan, condition), filters ? left.columns : columns};
 }
 
 }  // namespace

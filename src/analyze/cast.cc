@@ -32,6 +32,7 @@ ExprPtr CastScalar(const ExprPtr& value, const Type& to, const CastOptions& opti
     throw options.hint.empty() ? error : Error(error.error_class(), error.message(), options.hint);
   }};
   kernel.is_monotonic = !options.lenient && value->type.is_datetime() && to.is_datetime();
+  kernel.parses_whole_value = value->type.is(kString) && (to.is_integral() || to.is_datetime());
   return CallKernel(options.lenient ? "try_cast" : "cast", std::move(kernel), {value}, to,
                     options.zone);
 }

@@ -32,11 +32,13 @@ class Scanner {
   }
 
   bool TakeNumber(size_t min_digits, size_t max_digits, int& number) {
-    const std::string_view digits = TakeDigits();
-    if (digits.size() < min_digits || digits.size() > max_digits) return false;
-    number = 0;
-    for (const char digit : digits) number = number * 10 + (digit - '0');
-    return true;
+    size_t count = 0;
+    unsigned value = 0;
+    for (; count < rest_.size() && IsDigit(rest_[count]); ++count)
+      value = value * 10 + (rest_[count] - '0');
+    rest_.remove_prefix(count);
+    number = static_cast<int>(value);
+    return count >= min_digits && count <= max_digits;
   }
 
  private:

@@ -51,13 +51,6 @@ std::optional<size_t> IndexIgnoreCase(std::span<const std::string> names, std::s
   return std::nullopt;
 }
 
-std::string_view Trim(std::string_view text) {
-  const auto blank = [](unsigned char c) { return c <= ' ' || c == 0x7F; };
-  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::vector<std::string> Split(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for (size_t end = text.find(separator); end != text.npos; end = text.find(separator)) {

@@ -19,7 +19,13 @@ bool EqualsIgnoreCase(std::string_view a, std::string_view b);
 std::optional<size_t> IndexIgnoreCase(std::span<const std::string> names, std::string_view name);
 
 // Without leading and trailing spaces and ASCII control characters.
-std::string_view Trim(std::string_view text);
+inline std::string_view Trim(std::string_view text) {
+  const auto blank = [](unsigned char c) { return c <= ' ' || c == 0x7F; };
+  while (!text.empty() && blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 std::vector<std::string> Split(std::string_view text, char separator);
 std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
 

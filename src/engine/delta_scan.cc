@@ -141,7 +141,10 @@ class DeltaFileList : public MultiFileList {
 
   int64_t Bytes() const {
     const std::vector<int64_t> sizes = source_->files().Sizes(source_->context, files_);
-    return static_cast<int64_t>(std::reduce(sizes.begin(), sizes.end(), uint64_t{0}));
+    // Unsigned, since the sizes in a damaged log may overflow.
+    uint64_t bytes = 0;
+    for (const int64_t size : sizes) bytes += size;
+    return static_cast<int64_t>(bytes);
   }
 
  protected:
@@ -361,8 +364,8 @@ std::string AddDeltaScan(ClientContext& client, const Context& context, ScanRequ
   const size_t columns = request.snapshot->schema().size() + (request.with_file_id ? 1 : 0);
   const bool with_row_index = request.with_row_index;
   const ColumnMappingMode mode = TableProperties(request.snapshot->metadata()).column_mapping();
-  const std::shared_ptr<DeltaSource> source(
-      new DeltaSource{context, std::move(request), reports_progress, mode, SessionZone(context)});
+  const auto source = std::make_shared<DeltaSource>(context, std::move(request), reports_progress,
+                                                    mode, SessionZone(context));
   const std::string call = StatementSources<DeltaSource>::Add(client, source);
   return with_row_index ? fmt::format("(SELECT *, file_row_number AS {} FROM {})",
                                       SourceColumnName(columns), call)

@@ -5,6 +5,7 @@
 
 #include "engine/duckdb_types.h"
 #include "engine/statement_sources.h"
+#include "schema/value_text.h"
 
 namespace silt {
 namespace {
@@ -171,13 +172,42 @@ void FillArrays(const KernelCall& call, const Arguments& arguments, idx_t count,
        [&](idx_t i) -> const Value& { return elements[i]; });
 }
 
+// Returns false at text that does not parse, which is the kernel's to deal with.
+bool ParseWholeValues(const KernelTypes& types, duckdb::Vector& input, idx_t count,
+                      duckdb::Vector& result) {
+  duckdb::UnifiedVectorFormat format;
+  input.ToUnifiedFormat(count, format);
+  const auto* texts = reinterpret_cast<const duckdb::string_t*>(format.data);
+  bool all_parsed = true;
+  VisitStorage(result, types.result, [&]<typename Stored, typename Form>(Stored*, Form*) {
+    if constexpr (std::is_integral_v<Stored>) {
+      auto* stored = reinterpret_cast<Stored*>(duckdb::FlatVector::GetData(result));
+      for (idx_t row = 0; row < count && all_parsed; ++row) {
+        const idx_t at = format.sel->get_index(row);
+        if (!format.validity.RowIsValid(at)) {
+          duckdb::FlatVector::SetNull(result, row, true);
+          continue;
+        }
+        const std::optional<int64_t> value =
+            ParseWholeValue(Load<std::string_view>(texts[at]), types.result, types.zone);
+        all_parsed = value.has_value();
+        stored[row] = static_cast<Stored>(value.value_or(0));
+      }
+    }
+  });
+  return all_parsed;
+}
+
 void Execute(duckdb::DataChunk& chunk, duckdb::ExpressionState& state, duckdb::Vector& result) {
   const KernelCall& call =
       *state.expr.Cast<duckdb::BoundFunctionExpression>().bind_info->Cast<BoundKernel>().call;
   const bool constant = chunk.AllConstant() && !call.kernel->is_volatile;
   const idx_t count = constant ? 1 : chunk.size();
-  const Arguments arguments(call, chunk, count);
   result.SetVectorType(duckdb::VectorType::FLAT_VECTOR);
+  if (!constant && call.kernel->parses_whole_value &&
+      ParseWholeValues(call.types, chunk.data[1], count, result))
+    return;
+  const Arguments arguments(call, chunk, count);
   if (call.kernel->array) {
     FillArrays(call, arguments, count, result);
   } else {

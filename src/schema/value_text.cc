@@ -48,7 +48,7 @@ std::optional<Value> ParseFloating(std::string_view text) {
   return word.starts_with('-') ? -HUGE_VAL : HUGE_VAL;
 }
 
-std::optional<Value> ParseIntegral(std::string_view text, TypeKind kind) {
+std::optional<int64_t> ParseIntegral(std::string_view text, TypeKind kind) {
   if (text.size() > 1 && text[0] == '+' && IsDigit(text[1])) text.remove_prefix(1);
   const std::optional<int64_t> number = ParseNumber<int64_t>(text);
   if (!number || !FitsIntegral(*number, kind)) return std::nullopt;
@@ -117,16 +117,20 @@ std::string FormatElement(const arrow::Array& array, int64_t row, const Type& ty
   return type.is(kArray) ? "[" + text + "]" : "{" + text + "}";
 }
 
+std::optional<int64_t> ParseWholeValue(std::string_view text, const Type& type,
+                                       const TimeZone& zone) {
+  if (type.is_integral()) return ParseIntegral(Trim(text), type.kind());
+  if (type.is(kDate)) return ParseDate(text);
+  const std::optional<ParsedTimestamp> parsed = ParseTimestamp(text);
+  if (!parsed) return std::nullopt;
+  return type.is(kTimestamp) ? parsed->Instant(zone) : parsed->local;
+}
+
 std::optional<Value> ParseValue(std::string_view text, const Type& type, const TimeZone& zone) {
   if (type.is(kString) || type.is(kBinary)) return std::string(text);
+  if (type.is_integral() || type.is_datetime()) return ParseWholeValue(text, type, zone);
   text = Trim(text);
-  if (type.is_integral()) return ParseIntegral(text, type.kind());
   if (type.is_interval()) return ParseInterval(text, type);
-  if (type.is_timestamp()) {
-    const std::optional<ParsedTimestamp> parsed = ParseTimestamp(text);
-    if (!parsed) return std::nullopt;
-    return type.is(kTimestamp) ? parsed->Instant(zone) : parsed->local;
-  }
   switch (type.kind()) {
     case kBoolean:
       return ParseTruth(text);
@@ -136,8 +140,7 @@ std::optional<Value> ParseValue(std::string_view text, const Type& type, const T
       return ParseFloating<double>(text);
     case kDecimal:
       return ParseDecimal(text, type.precision(), type.scale());
-    case kDate:
-      return std::optional<int64_t>(ParseDate(text));
+
     default:
       return std::nullopt;
   }

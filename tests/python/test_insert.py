@@ -75,7 +75,8 @@ def test_partition_values_are_raw_in_the_log_and_escaped_in_paths(session, table
 def test_timestamp_partition_values_are_written_in_utc(session, table, tmp_path):
     session.sql("SET TIME ZONE 'Asia/Shanghai'")
     session.sql(
-        f"CREATE TABLE {table} PARTITIONED BY (p) AS SELECT 1 AS id, TIMESTAMP'2025-01-01 08:00:00' AS p"
+        f"CREATE TABLE {table} PARTITIONED BY (p) "
+        "AS SELECT 1 AS id, TIMESTAMP'2025-01-01 08:00:00' AS p"
     )
     assert last_commit(tmp_path)["add"][0]["partitionValues"] == {
         "p": "2025-01-01T00:00:00.000000Z"
@@ -92,7 +93,8 @@ def test_a_value_that_is_too_large_names_its_column_and_leaves_no_file(session, 
 
 @pytest.mark.parametrize("mode", ["append", "overwrite"])
 def test_evolution_changes_only_the_new_column(session, table, tmp_path, mode):
-    session.sql(f"""CREATE TABLE {table} (Id INT COMMENT 'key', twice INT GENERATED ALWAYS AS (Id * 2), p VARCHAR(3))
+    session.sql(f"""CREATE TABLE {table}
+                    (Id INT COMMENT 'key', twice INT GENERATED ALWAYS AS (Id * 2), p VARCHAR(3))
                     PARTITIONED BY (p) TBLPROPERTIES (team = 'data')""")
     (before,) = last_commit(tmp_path)["metaData"]
     session.write(

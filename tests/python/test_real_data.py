@@ -27,7 +27,8 @@ def take_turns(session, path, expected):
 def test_covid_cases_written_by_databricks(session, shared_tables, tmp_path):
     source, path = f"delta.`{shared_tables('covid')}`", tmp_path / "cases"
     session.sql(
-        f"CREATE TABLE cases PARTITIONED BY (state) LOCATION '{path}' AS SELECT * FROM {source} WHERE false"
+        f"CREATE TABLE cases PARTITIONED BY (state) LOCATION '{path}' "
+        f"AS SELECT * FROM {source} WHERE false"
     )
     for quarter in range(1, 5):
         session.sql(f"INSERT INTO cases SELECT * FROM {source} WHERE quarter(date) = {quarter}")
@@ -49,7 +50,8 @@ def test_flights_from_csv(session, tmp_path):
     file = zipfile.ZipFile(package / "data" / "flights.csv.zip").extract("flights.csv", tmp_path)
     path = tmp_path / "flights"
     session.sql(
-        f"CREATE TABLE delta.`{path}` PARTITIONED BY (month) AS SELECT * FROM read_files('{file}', nullValue => 'NA')"
+        f"CREATE TABLE delta.`{path}` PARTITIONED BY (month) "
+        f"AS SELECT * FROM read_files('{file}', nullValue => 'NA')"
     )
 
     options = pyarrow.csv.ConvertOptions(null_values=["NA"], strings_can_be_null=True)

@@ -36,7 +36,7 @@ ExprPtr WideSum(const Call& call) {
 }
 
 ExprPtr BindSum(Call& call) {
-  const Type type = call.type(0);
+  const Type& type = call.type(0);
   if (type.is_floating())
     return CallAggregate(call, {"sum($0)", {call.CastTo(call.args[0], kDouble)}, kDouble});
   const Type result =

@@ -64,7 +64,7 @@ int64_t Saturate(double number) {
 
 ExprPtr BindWhole(Call& call) {
   const Rounding rounding = RoundingOf(call.function);
-  const Type type = call.type(0);
+  const Type& type = call.type(0);
   if (type.is_integral()) return call.CastTo(call.args[0], kLong);
   if (type.is(kDecimal)) {
     return call.Run({[rounding](const Row& row) { return Round(row, 0, rounding); }},
