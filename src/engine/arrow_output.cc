@@ -65,6 +65,14 @@ void GatherWidened(const UnifiedVectorFormat& from, idx_t count, int width,
   Gather<From, Int128>(from, count, buffer, std::identity());
 }
 
+idx_t EntriesReached(const UnifiedVectorFormat& from, idx_t count) {
+  const duckdb::sel_t* rows = from.sel->data();
+  if (rows == nullptr) return count;
+  duckdb::sel_t last = 0;
+  for (idx_t i = 0; i < count; ++i) last = std::max(last, rows[i]);
+  return idx_t{last} + 1;
+}
+
 int32_t CheckedOffset(int64_t end) {
   if (end > INT32_MAX)
     throw Error("EXCEED_LIMIT_LENGTH", "A few thousand rows of one column hold more than 2 GiB.");
@@ -175,8 +183,9 @@ class ArrowBatchBuilder::Column {
 
   // There is no bitmap until there is a NULL.
   void AppendValidity(const UnifiedVectorFormat& from, idx_t count) {
+    // A Parquet dictionary's NULL is its last entry, which most chunks do not reach.
     const bool all_valid =
-        from.validity.AllValid() || (!from.sel->IsSet() && from.validity.CheckAllValid(count));
+        from.validity.AllValid() || from.validity.CheckAllValid(EntriesReached(from, count));
     if (all_valid && validity_.length() == 0) return;
     Check(validity_.Append(rows_ - validity_.length() + (all_valid ? count : 0), true));
     if (all_valid) return;

@@ -99,13 +99,14 @@ class FileReader {
     options_.Take("multiLine");
     const std::string separator = options_.Take("sep").value_or(
         options_.Take("delimiter").value_or(std::string(1, outline.separator)));
+    const std::string null = options_.Take("nullValue").value_or("");
     const std::string quote = options_.Take("quote").value_or("\"");
     return fmt::format(
-        "header = {}, skip = {}, delim = {}, quote = {}, escape = {}, comment = {}, nullstr = ['', "
-        "{}], hive_partitioning = false",
+        "header = {}, skip = {}, delim = {}, quote = {}, escape = {}, comment = {}, nullstr = "
+        "[''{}], hive_partitioning = false",
         has_header, options_.TakeInt("skipRows").value_or(outline.title_lines), Text(separator),
         Text(quote), Text(options_.Take("escape").value_or(quote)),
-        Text(options_.Take("comment").value_or("")), Text(options_.Take("nullValue").value_or("")));
+        Text(options_.Take("comment").value_or("")), null.empty() ? "" : ", " + Text(null));
   }
 
   // Malformed rows are passed over here, so that reading them reports their lines.
