@@ -80,8 +80,7 @@ Statement ParseInsert(TokenReader& in, std::vector<CommonTable> with) {
   insert.partition = ParsePartitionSpec(in);
   if (in.At("IF NOT EXISTS")) in.Refuse("IF NOT EXISTS on a Delta table's partitions");
   AcceptColumns(in, insert);
-  if (in.At("AS") || in.AtAny({"REPLACE", "BY NAME", "("}, 1))
-    insert.target_alias = AcceptAlias(in);
+  if (in.At("AS") || in.AtAny({"REPLACE", "BY NAME"}, 1)) insert.target_alias = AcceptAlias(in);
   AcceptColumns(in, insert);
   if (insert.target_alias && !in.At("REPLACE")) in.Fail("REPLACE after the table's alias");
   if (in.At("REPLACE")) ParseReplace(in, insert);

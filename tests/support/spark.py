@@ -18,7 +18,8 @@ def start_spark(folder, settings=None):
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "4g",
         # Short statements finish sooner without the optimizing compilers.
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -Duser.timezone=UTC",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m "
+        "-Duser.timezone=UTC",
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.adaptive.enabled": "false",
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
