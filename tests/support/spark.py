@@ -53,13 +53,16 @@ def spark_engine(spark):
         try:
             frame = spark.sql(sql)
             types = [field.dataType.simpleString() for field in frame.schema]
-            if not types:
+            # OPTIMIZE has run by now, and its result has NULLs where Spark declares none.
+            if not types or sql.startswith("OPTIMIZE"):
                 return Answer([], [])
             # Arrow needs distinct column names.
             return Answer(
                 rows_of(frame.toDF(*(f"c{i}" for i in range(len(types)))).toArrow()), types
             )
         except Exception as error:
-            raise StatementError(error_class_of(error), str(error)[:600]) from None
+            raise StatementError(
+                error_class_of(error), f"{error_class_of(error)}: {error}"[:600]
+            ) from None
 
     return run
