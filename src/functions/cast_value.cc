@@ -115,8 +115,8 @@ Error CastError(const ValueView& value, const Type& from, const Type& to, const 
       from.is_floating() && to.is(kTimestamp) && !std::isfinite(std::get<double>(value));
   const bool malformed = (from.is(kString) && !is_number) || from.is(kBinary) || not_finite;
   const char* error_class = malformed                              ? "CAST_INVALID_INPUT"
-                            : !column.empty() && from.is_numeric() ? "CAST_OVERFLOW_IN_TABLE_INSERT"
                             : to.is(kDecimal)                      ? "NUMERIC_VALUE_OUT_OF_RANGE"
+                            : !column.empty() && from.is_numeric() ? "CAST_OVERFLOW_IN_TABLE_INSERT"
                                                                    : "CAST_OVERFLOW";
   if (from.is(kString)) text = QuoteString(text);
   const std::string target =
