@@ -35,7 +35,7 @@ enum ExprTrait : uint8_t {
 // An expression with every name resolved, Spark's type on every node and every coercion explicit.
 //
 // The engine is told how to compute a node by `sql`, a fragment of its own dialect in which $0, $1
-// and so on stand for the arguments, $* for all of them, $R for the node's type and $Q for its
+// and so on stand for the arguments, $* for all of them and $Q for its
 // subquery. Users' text never gets into a fragment: it is a literal argument.
 struct Expr {
   enum class Kind {

@@ -57,8 +57,9 @@ std::vector<std::string> EarlierExports(Store& folder) {
   const std::optional<FileContents> manifest = folder.Read(kManifest);
   const std::vector<std::string> listed =
       manifest ? Split(manifest->bytes, '\n') : std::vector<std::string>();
+  const std::vector<FileInfo> entries = folder.List("", "", ListDetail::kFull);
   std::vector<std::string> earlier;
-  for (const FileInfo& entry : folder.List("", "", ListDetail::kFull)) {
+  for (const FileInfo& entry : entries) {
     if (entry.key == "_delta_log") {
       throw Error(
           "DELTA_INVALID_FORMAT",
@@ -67,7 +68,7 @@ std::vector<std::string> EarlierExports(Store& folder) {
     }
     if (std::ranges::count(listed, entry.key) > 0) earlier.push_back(entry.key);
   }
-  for (const FileInfo& entry : folder.List("", "", ListDetail::kFull)) {
+  for (const FileInfo& entry : entries) {
     if (entry.key == kManifest || entry.key.starts_with('.') ||
         std::ranges::count(earlier, entry.key) > 0)
       continue;

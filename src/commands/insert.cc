@@ -14,12 +14,6 @@
 namespace silt {
 namespace {
 
-std::string JsonList(const std::vector<std::string>& items) {
-  std::string json;
-  JsonWriter(json).StringArray(items);
-  return json;
-}
-
 // The parts of a condition that say something about a row. `1 = 0` deletes nothing, and should not
 // refuse every row either.
 ExprPtr RowConditions(const ExprPtr& condition) {
@@ -112,8 +106,9 @@ class InsertCommand {
     const Scope scope{.environment = run_,
                       .columns = std::span(row.columns).first(metadata_.schema.size()),
                       .allows_subqueries = false};
-    const ExprPtr condition = RowConditions(BindCondition(*syntax, scope, "REPLACE WHERE"));
-    Forbid(*BindExpr(*syntax, scope), kIsVolatile, "REPLACE WHERE", syntax->position);
+    const ExprPtr predicate = BindCondition(*syntax, scope, "REPLACE WHERE");
+    Forbid(*predicate, kIsVolatile, "REPLACE WHERE", syntax->position);
+    const ExprPtr condition = RowConditions(predicate);
     const Settings& settings = run_.context().settings;
     if (settings.Get("silt.replaceWhere.unmatchedRows") == "ignore") {
       ignored_rows_ = std::make_shared<std::atomic<int64_t>>(0);
@@ -170,7 +165,7 @@ class InsertCommand {
     if (insert_.replace_where) operation.parameters["predicate"] = insert_.replace_where->text;
     if (insert_.replace_on) operation.parameters["replaceOnCond"] = insert_.replace_on->text;
     if (!insert_.replace_using.empty())
-      operation.parameters["replaceUsingCols"] = JsonList(insert_.replace_using);
+      JsonWriter(operation.parameters["replaceUsingCols"]).StringArray(insert_.replace_using);
     if (OverwritesDynamically()) operation.parameters["isDynamicPartitionOverwrite"] = "true";
     if (Evolves()) operation.parameters["canMergeSchema"] = "true";
     if (removal)

@@ -98,7 +98,6 @@ class Lowering {
     SplitFragment(expr.sql, [&](std::string_view stretch, std::string_view placeholder) {
       text += stretch;
       if (placeholder == "*") text += fmt::format("{}", fmt::join(args, ", "));
-      if (placeholder == "R") text += LowerType(expr.type);
       if (placeholder == "Q") text += "(" + Query(*expr.subquery) + ")";
       if (const auto index = ParseNumber<size_t>(placeholder)) text += args[*index];
     });
