@@ -11,11 +11,8 @@ namespace {
 
 using enum TypeKind;
 
-constexpr int kDigitsInLong = 18;
-
 // Whether the engine's own cast gives Spark's result. It is faster, and filters see through it.
 bool EngineCastsAlike(const Type& from, const Type& to) {
-  constexpr int kDigitsInDouble = 15;
   if (from.is_integral() && (to.is(kString) || to.is_floating())) return true;
   if (from.is(kDecimal) && to.is(kDouble)) return from.precision() <= kDigitsInDouble;
   if (from.is(kDate) && to.is(kTimestampNtz)) return true;

@@ -37,4 +37,8 @@ std::string SpillDirectory(const Settings& settings) {
   return settings.Find("silt.spillDirectory").value_or(std::filesystem::temp_directory_path());
 }
 
+TimeZone SessionZone(const Context& context) {
+  return TimeZone::Named(context.settings.Get("spark.sql.session.timeZone"));
+}
+
 }  // namespace silt

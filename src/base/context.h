@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/datetime.h"
 #include "base/memory_budget.h"
 #include "base/progress.h"
 #include "base/settings.h"
@@ -14,6 +15,8 @@ struct Context {
   MemoryBudget& memory;
   Progress& progress;
 };
+
+TimeZone SessionZone(const Context& context);
 
 // Owns what a Context borrows, sized by silt.threads and silt.memoryLimit.
 class Resources {

@@ -42,7 +42,6 @@ std::optional<DecimalText> SplitDecimal(std::string_view text) {
 
 // The unscaled value of digits and a point, if it needs no rounding and has few digits. Most do.
 std::optional<int64_t> ParsePlainDecimal(std::string_view text, int scale) {
-  constexpr size_t kDigitsInLong = 18;
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative);
   if (text.empty() || !IsDigit(text[0]) || text.size() + scale > kDigitsInLong) return std::nullopt;

@@ -10,6 +10,9 @@ namespace silt {
 using Int128 = __int128;
 
 inline constexpr int kMaxDecimalPrecision = 38;
+// Every number of this many digits fits, exactly.
+inline constexpr int kDigitsInDouble = 15;
+inline constexpr int kDigitsInLong = 18;
 
 // For exponents from 0 to 38.
 Int128 PowerOfTen(int exponent);

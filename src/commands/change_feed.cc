@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "base/text.h"
 #include "commands/declared_types.h"
 #include "engine/sources.h"
 #include "log/deletion_vector.h"
@@ -18,6 +21,21 @@ namespace silt {
 namespace {
 
 using enum TypeKind;
+
+// A column that a commit moves into or out of the partitions would be NULL in its removed files.
+void CheckSamePartitioning(const AddFile& removed, const Metadata& metadata) {
+  std::set<std::string> then;
+  for (const auto& [name, value] : removed.partition_values) then.insert(ToLower(name));
+  std::set<std::string> now;
+  for (const Field& column : metadata.PartitionSchema())
+    now.insert(ToLower(PhysicalName(column, TableProperties(metadata).column_mapping())));
+  if (then != now) {
+    throw Error(
+        "DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA",
+        fmt::format("{} was removed by a commit that changed the partition columns.", removed.path),
+        "Read the changes from a later version.");
+  }
+}
 
 AddFile AsAdded(const RemoveFile& removed, const Metadata& metadata) {
   if (!removed.partition_values && !metadata.partition_columns.empty()) {
@@ -56,7 +74,10 @@ std::vector<ChangedFile> InferChanges(const std::shared_ptr<Store>& store, const
     add_difference(kDeleted, after, before);
     add_difference(kInserted, before, after);
   }
-  for (const auto& [path, file] : removed) changes.push_back({AsAdded(*file, metadata), kDeleted});
+  for (const auto& [path, file] : removed) {
+    changes.push_back({AsAdded(*file, metadata), kDeleted});
+    if (commit.metadata) CheckSamePartitioning(changes.back().file, metadata);
+  }
   return changes;
 }
 

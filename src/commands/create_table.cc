@@ -33,6 +33,25 @@ Schema WithoutHistory(Schema schema) {
   return schema;
 }
 
+// The feed reads a commit's removed files by the physical names that the table has after it.
+void CheckFeedCanFollow(const Metadata& old, const Metadata& metadata) {
+  const TableProperties properties(metadata);
+  const ColumnMappingMode mode = properties.column_mapping();
+  if (mode == ColumnMappingMode::kNone || !properties.IsOn("delta.enableChangeDataFeed")) return;
+  const Schema now = PhysicalSchema(metadata.schema, mode);
+  const bool keeps_columns =
+      TableProperties(old).column_mapping() == mode &&
+      std::ranges::all_of(PhysicalSchema(old.schema, mode), [&](const Field& column) {
+        return FindField(now, column.name).has_value();
+      });
+  if (keeps_columns) return;
+  throw Error(
+      "DELTA_BLOCK_COLUMN_MAPPING_AND_CDC_OPERATION",
+      "With column mapping and the change data feed, a table that replaces another must keep "
+      "its columns, or the feed could not give the old rows.",
+      "Replace it with delta.enableChangeDataFeed set to false, and turn that on afterwards.");
+}
+
 class CreateCommand {
  public:
   CreateCommand(StatementRun& run, const sql::CreateTable& create, const WriterOptions& options,
@@ -221,6 +240,7 @@ class CreateCommand {
       metadata.configuration.merge(
           ValidateProperties(run_.context().settings.DefaultTableProperties()));
     }
+    if (snapshot_) metadata.schema = InheritColumnMapping(metadata.schema, snapshot_->schema());
     ValidateRules(metadata, run_);
     Transaction transaction(run_.context(), *target_.table, snapshot_);
     if (create_.query && IsRepeatedWrite(options_, transaction)) return InsertedRows(0);
@@ -230,6 +250,8 @@ class CreateCommand {
       removal = RemovePartitions(run_.context(), transaction, Predicate::Constant(true));
     }
     transaction.UpdateMetadata(std::move(metadata));
+    if (removal && (removal->files > 0 || create_.query))
+      CheckFeedCanFollow(snapshot_->metadata(), transaction.metadata());
     if (cluster_by_ || (snapshot_ && !ClusteringColumns(*snapshot_).empty() &&
                         transaction.metadata().partition_columns.empty())) {
       SetClusteringColumns(run_.context(), transaction,

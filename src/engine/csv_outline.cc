@@ -16,7 +16,6 @@ namespace {
 constexpr size_t kBytesLookedAt = 1 << 16;
 constexpr size_t kMostTitleLines = 10;
 constexpr size_t kMostTitleLinesWithoutGap = 2;
-constexpr size_t kDigitsOfADouble = 15;
 
 // Appends `text` without its quotes, and with the separators and line breaks inside them hidden.
 void AppendUnquoted(std::string_view text, bool& quoted, std::string& plain) {
@@ -95,7 +94,7 @@ void LookAtNumbers(std::span<const std::string> rows, CsvOutline& outline) {
     for (size_t column = 0; column < fields.size(); ++column) {
       std::string_view whole = Trim(fields[column]);
       whole.remove_prefix(whole.starts_with('-'));
-      if (AreDigits(whole) && whole.size() > kDigitsOfADouble) outline.long_numbers.insert(column);
+      if (AreDigits(whole) && whole.size() > kDigitsInDouble) outline.long_numbers.insert(column);
       if (RE2::FullMatch(whole, kCode)) outline.codes.insert(column);
       const size_t mark = whole.find_first_of(",.");
       if (mark == whole.npos || !AreDigits(whole.substr(0, mark)) ||

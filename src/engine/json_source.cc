@@ -44,8 +44,8 @@ Value PartFor(std::string_view json, const Type& type) {
 
 class ValueReader {
  public:
-  ValueReader(Files files, OptionMap& options, Environment& environment, bool infers)
-      : files_(std::move(files)), parser_(options, environment), infers_(infers) {}
+  ValueReader(Files files, OptionMap& options, Environment& environment)
+      : files_(std::move(files)), parser_(options, environment) {}
 
   // An array of the text of each of `fields`, whatever the case of its key.
   ExprPtr Members(const ExprPtr& object, const Schema& fields, const std::string& name) const {
@@ -67,11 +67,10 @@ class ValueReader {
     });
   }
 
-  Exprs Fields(const ExprPtr& members, const Schema& fields) const {
-    Exprs values;
-    for (const Field& field : fields)
-      values.push_back(Read(MemberAt(members, values.size()), field));
-    return values;
+  // The member at `index` as `field`, whose type may be only `inferred`.
+  ExprPtr ReadMember(const ExprPtr& members, size_t index, const Field& field,
+                     bool inferred) const {
+    return Read(MemberAt(members, index), field, inferred);
   }
 
   static ExprPtr MemberAt(const ExprPtr& members, size_t index) {
@@ -79,27 +78,35 @@ class ValueReader {
   }
 
  private:
+  using Texts = std::optional<std::vector<std::string>>;
+
   // Volatile, so that it is called once however many of its parts are used.
   static ExprPtr Parts(const ExprPtr& json, decltype(Kernel::array) split) {
     return CallKernel("json_parts", Kernel{.array = std::move(split)}.Volatile(), {json},
                       Type::Array(kString));
   }
 
-  ExprPtr Read(const ExprPtr& text, const Field& field) const {
+  ExprPtr Read(const ExprPtr& text, const Field& field, bool inferred) const {
     const Type& type = field.type;
     if (type.is(kStruct)) {
       return NullWhereNull(
           text, Once(Members(text, type.fields(), field.name), [&](const ExprPtr& members) {
-            return MakeStruct(Fields(members, type.fields()), FieldNames(type.fields()));
+            Exprs values;
+            for (const Field& member : type.fields())
+              values.push_back(ReadMember(members, values.size(), member, inferred));
+            return MakeStruct(values, FieldNames(type.fields()));
           }));
     }
-    if (type.is(kArray)) return Each(text, field, type.element(), Elements);
-    if (type.is(kMap))
-      return MakeMap(Each(text, field, type.key(), Keys), Each(text, field, type.value(), Values));
-    return parser_.Parse(text, field, std::bind_front(Locate, files_, field.name), {infers_});
+    const auto each = [&](const Type& part, Texts (*split)(std::string_view)) {
+      return Transform(Split(text, field, part, split), [&](const ExprPtr& json) {
+        return Read(json, {field.name, part}, inferred);
+      });
+    };
+    if (type.is(kArray)) return each(type.element(), Elements);
+    if (type.is(kMap)) return MakeMap(each(type.key(), Keys), each(type.value(), Values));
+    return parser_.Parse(text, field, std::bind_front(Locate, files_, field.name), {inferred});
   }
 
-  using Texts = std::optional<std::vector<std::string>>;
   static Texts Elements(std::string_view json) { return JsonElements(json); }
   static Texts Keys(std::string_view json) { return Side(json, /*keys=*/true); }
   static Texts Values(std::string_view json) { return Side(json, /*keys=*/false); }
@@ -111,20 +118,18 @@ class ValueReader {
     return texts;
   }
 
-  // The parts that `split` finds in an array or a map, each as a `type`.
-  ExprPtr Each(const ExprPtr& json, const Field& field, const Type& type,
-               Texts (*split)(std::string_view)) const {
-    const ExprPtr parts = Parts(json, [=, files = files_](const Row& row, std::vector<Value>& out) {
+  // The parts that `split` finds in an array or a map, each as text for a `type`.
+  ExprPtr Split(const ExprPtr& json, const Field& field, const Type& type,
+                Texts (*split)(std::string_view)) const {
+    return Parts(json, [=, files = files_](const Row& row, std::vector<Value>& out) {
       const Texts texts = split(row.Text(0));
       if (!texts) throw Malformed(files, field.name, row.Text(0), "is no " + field.type.ToSql());
       for (const std::string& text : *texts) out.push_back(PartFor(text, type));
     });
-    return Transform(parts, [&](const ExprPtr& part) { return Read(part, {field.name, type}); });
   }
 
   const Files files_;
   const TextFieldParser parser_;
-  const bool infers_;
 };
 
 // Whether it may be DuckDB's name for another column's key in another case: ID_1 beside id.
@@ -158,8 +163,7 @@ Schema Infer(const std::string& files, const Relation& records, const ValueReade
 Relation ReadJson(const std::vector<std::string>& files, OptionMap& options,
                   const WantedColumns& wanted, PlanRunner& runner, Environment& environment) {
   options.Take("multiLine");
-  const ValueReader reader(std::make_shared<std::vector<std::string>>(files), options, environment,
-                           wanted.exactly.empty() && wanted.hints.empty());
+  const ValueReader reader(std::make_shared<std::vector<std::string>>(files), options, environment);
   const std::string list = LowerFileList(files);
   Schema stored = {{"record", kString}};
   if (!wanted.from_folders.empty()) stored.push_back({kFileColumn, kString});
@@ -172,8 +176,10 @@ Relation ReadJson(const std::vector<std::string>& files, OptionMap& options,
   const ExprPtr members =
       Extend(records.plan, {reader.Members(records.columns[0].expr, schema, "")})[0];
   std::vector<NamedExpr> columns;
-  for (const ExprPtr& value : reader.Fields(members, schema))
-    columns.push_back({schema[columns.size()].name, value});
+  for (const Field& field : schema) {
+    columns.push_back(
+        {field.name, reader.ReadMember(members, columns.size(), field, !wanted.Names(field.name))});
+  }
   if (!wanted.from_folders.empty()) columns.push_back(records.columns.back());
   return Select(records.plan, std::move(columns));
 }

@@ -42,12 +42,11 @@ Value ParseFloatingField(const Row& row) {
 // False where a cast would drop a time, a leading zero or the last digits of a whole number, or
 // would take a code such as NO for a truth value.
 bool KeepsAllOf(std::string_view text, const Type& type) {
-  constexpr size_t kDigitsOfADouble = 15;
   if (type.is(kBoolean)) return ParseBoolean(text).has_value();
   if (type.is(kDate)) return text.find(':') == text.npos;
   text.remove_prefix(text.starts_with('-'));
   if (text.size() > 1 && text[0] == '0' && IsDigit(text[1])) return false;
-  if (!type.is(kDouble) || text.size() <= kDigitsOfADouble || !std::ranges::all_of(text, IsDigit))
+  if (!type.is(kDouble) || text.size() <= kDigitsInDouble || !std::ranges::all_of(text, IsDigit))
     return true;
   return fmt::format("{:.0f}", ParseNumber<double>(text).value_or(0)) == text;
 }

@@ -47,8 +47,8 @@ std::string HashedBytes(const ValueView& value, const Type& type) {
   using enum TypeKind;
   if (const auto* flag = std::get_if<bool>(&value)) return BytesOf(int32_t{*flag});
   if (const auto* unscaled = std::get_if<Int128>(&value))
-    return type.precision() <= 18 ? BytesOf(static_cast<int64_t>(*unscaled))
-                                  : ShortestBytes(*unscaled);
+    return type.precision() <= kDigitsInLong ? BytesOf(static_cast<int64_t>(*unscaled))
+                                             : ShortestBytes(*unscaled);
   if (const auto* number = std::get_if<double>(&value)) {
     const double normal = std::isnan(*number) ? NAN : *number + 0.0;
     return type.is(kFloat) ? BytesOf(static_cast<float>(normal)) : BytesOf(normal);

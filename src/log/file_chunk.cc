@@ -176,8 +176,4 @@ ScalarColumn ParsePartitionColumn(const arrow::Array* partition_values, int64_t 
   return column;
 }
 
-TimeZone SessionZone(const Context& context) {
-  return TimeZone::Named(context.settings.Get("spark.sql.session.timeZone"));
-}
-
 }  // namespace silt

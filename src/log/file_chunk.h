@@ -100,6 +100,4 @@ ScalarColumn ParsePartitionColumn(const arrow::Array* partition_values, int64_t 
                                   const std::string& physical_name, const Type& type,
                                   const TimeZone& zone);
 
-TimeZone SessionZone(const Context& context);
-
 }  // namespace silt

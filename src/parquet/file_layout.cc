@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/decimal.h"
 #include "base/text.h"
 #include "schema/column_mapping.h"
 #include "silt/error.h"
@@ -43,7 +44,7 @@ Physical PhysicalOf(const Type& type) {
       return Physical::kDouble;
     case kDecimal:
       if (type.precision() <= 9) return Physical::kInt32;
-      return type.precision() <= 18 ? Physical::kInt64 : Physical::kInt128;
+      return type.precision() <= kDigitsInLong ? Physical::kInt64 : Physical::kInt128;
     default:
       return Physical::kText;
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <unordered_map>
+
 #include "base/uuid.h"
 #include "silt/error.h"
 
@@ -45,6 +47,24 @@ Schema AssignColumnMapping(const Schema& schema, int64_t& max_id, bool keep_name
     }
   };
   return MapStructFields(Type::Struct(schema), assign).fields();
+}
+
+Schema InheritColumnMapping(Schema schema, const Schema& replaced) {
+  std::unordered_map<std::string_view, const Field*> by_name;
+  for (const Field& field : replaced) by_name.emplace(field.name, &field);
+  for (Field& field : schema) {
+    const auto found = by_name.find(field.name);
+    if (found == by_name.end() || found->second->type != field.type) continue;
+    const Field& earlier = *found->second;
+    for (const std::string_view key : {kFieldIdKey, kPhysicalNameKey}) {
+      if (const auto entry = earlier.metadata.find(key); entry != earlier.metadata.end())
+        field.metadata.insert(*entry);
+    }
+    if (field.type.is_nested())
+      field.type =
+          field.type.WithFields(InheritColumnMapping(field.type.fields(), earlier.type.fields()));
+  }
+  return schema;
 }
 
 }  // namespace silt

@@ -24,4 +24,8 @@ Schema PhysicalSchema(const Schema& schema, ColumnMappingMode mode);
 // A table that is turning mapping on must `keep_names`, since its files already use them.
 Schema AssignColumnMapping(const Schema& schema, int64_t& max_id, bool keep_names);
 
+// Gives the fields of `schema` the ids and physical names that those of the same name and type have
+// in `replaced`.
+Schema InheritColumnMapping(Schema schema, const Schema& replaced);
+
 }  // namespace silt

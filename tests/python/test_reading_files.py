@@ -285,6 +285,10 @@ def test_a_whole_number_among_fractions_keeps_its_digits_in_json(session, tmp_pa
     (tmp_path / "b.json").write_text('{"a": 9007199254740993}\n')
     with pytest.raises(silt.Error, match=r"b\.json"):
         session.sql(f"SELECT * FROM json.`{tmp_path}`")
+    with pytest.raises(silt.Error, match=r"b\.json"):
+        session.sql(f"SELECT * FROM read_files('{tmp_path}', schemaHints => 'other INT')")
+    hinted = f"SELECT max(a) FROM read_files('{tmp_path}', schemaHints => 'a DOUBLE')"
+    assert session.sql(hinted).fetchall() == [(2.0**53,)]
 
 
 def test_codes_are_no_truth_values(session, tmp_path):

@@ -64,7 +64,6 @@ ExprPtr ToDecimal(const ExprPtr& number) {
 }
 
 ExprPtr BindDecimals(Call& call, Arithmetic operation) {
-  constexpr int kDigitsInInt64 = 18;
   for (ExprPtr& arg : call.args) arg = ToDecimal(arg);
   const Type a = call.type(0);
   const Type b = call.type(1);
@@ -85,7 +84,7 @@ ExprPtr BindDecimals(Call& call, Arithmetic operation) {
   // The engine keeps to its operands' width, so they are widened until nothing can overflow.
   if (operation != kMultiply) {
     call.args = {Cast(call.args[0], result), Cast(call.args[1], result)};
-  } else if (a.precision() + b.precision() > kDigitsInInt64) {
+  } else if (a.precision() + b.precision() > kDigitsInLong) {
     return ByKernel(call, operation, result);
   }
   return ByEngine(call, operation, result);

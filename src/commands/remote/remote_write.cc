@@ -87,9 +87,8 @@ void CheckFitsInferred(const Schema& given, const Schema& table,
 
 RemoteWrite::RemoteWrite(StatementRun& run, const RemoteRows& rows, std::string_view table,
                          const WriteOptions& options)
-    : run_(run), rows_(rows), table_(table), options_(options) {
-  const sql::Insert insert = AsInsert(table, options);
-  if (insert.replace_on || !insert.replace_using.empty()) {
+    : run_(run), rows_(rows), table_(table), options_(options), insert_(AsInsert(table, options)) {
+  if (insert_.replace_on || !insert_.replace_using.empty()) {
     throw Error("UNSUPPORTED_FEATURE", "Workers cannot write with replaceOn or replaceUsing.",
                 "Use replace_where, or write from one process.");
   }
@@ -106,7 +105,7 @@ Message RemoteWrite::NewTask(const Transaction& transaction, const char* kind) c
 WrittenFiles RemoteWrite::WriteRows(Transaction& transaction, const TableWriteOptions& options) {
   DataFiles output(run_.context(), transaction.store(), transaction.metadata(), options.kind);
   WrittenFiles written;
-  const WriterOptions writer(AsInsert(table_, options_).options, run_.context().settings);
+  const WriterOptions writer(insert_.options, run_.context().settings);
   Message task = NewTask(transaction, "write");
   task.PutAll("inferred", InferredColumns(transaction, writer.overwrite_schema));
   for (const std::string& text : rows_.write(task.ToText())) {

@@ -31,6 +31,7 @@ class RemoteWrite {
   const RemoteRows& rows_;
   const std::string table_;
   const WriteOptions& options_;
+  const sql::Insert insert_;
   int64_t ignored_rows_ = 0;
 };
 
