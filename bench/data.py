@@ -85,7 +85,7 @@ class DataSet:
         )
 
     def table(self) -> pa.Table:
-        return _read(self.parquet())
+        return read_once(self.parquet())
 
     def schema(self) -> pa.Schema:
         return pq.read_schema(self.parquet())
@@ -121,7 +121,8 @@ class DataSet:
 
 
 @functools.lru_cache(maxsize=1)
-def _read(path: Path) -> pa.Table:
+def read_once(path: Path) -> pa.Table:
+    """Reading it for each run would count towards the memory of the engine that is measured."""
     return pq.read_table(path)
 
 

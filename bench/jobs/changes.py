@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bench.checks import data_files
-from bench.data import DataSet, cached, join_tables, link_tree
+from bench.data import DataSet, cached, join_tables, link_tree, read_once
 from bench.engines import SNAPPY, connect_silt, delta, quoted, sql_runner
 from bench.job import DELTA_RS, SILT, SPARK, Case, Job
 
@@ -61,7 +61,7 @@ class Change:
         return cached(self.data.folder / f"changed-{self.name}.parquet", make)
 
     def source(self) -> pa.Table:
-        return pq.read_table(self.source_file())
+        return read_once(self.source_file())
 
     def on(self) -> str:
         return " AND ".join(f"t.{key} = s.{key}" for key in self.data.unique_key)

@@ -82,6 +82,12 @@ Relation Relation::Qualified(const sql::Name& qualifier) const {
   return qualified;
 }
 
+Relation Unnamed(PlanPtr plan, const Exprs& exprs) {
+  Relation rows{std::move(plan)};
+  for (const ExprPtr& expr : exprs) rows.columns.push_back({"unnamed", expr});
+  return rows;
+}
+
 PlanPtr Share(Plan plan) { return std::make_shared<Plan>(std::move(plan)); }
 
 Exprs NewColumnsLike(const Exprs& exprs) {
@@ -175,6 +181,14 @@ Exprs Extend(PlanPtr& plan, const Exprs& exprs) {
   all.insert(all.end(), exprs.begin(), exprs.end());
   plan = Project(plan, std::move(all));
   return {plan->output.end() - std::ssize(exprs), plan->output.end()};
+}
+
+PlanPtr WithColumn(const PlanPtr& plan, const ExprPtr& column, const ExprPtr& value) {
+  Exprs exprs = plan->output;
+  Exprs output = plan->output;
+  exprs.push_back(value);
+  output.push_back(column);
+  return Share({Plan::Project{std::move(exprs)}, {plan}, std::move(output)});
 }
 
 bool IsOrdered(const Plan& plan) {

@@ -109,6 +109,7 @@ struct Relation {
   Relation Qualified(const sql::Name& qualifier) const;
 };
 
+Relation Unnamed(PlanPtr plan, const Exprs& exprs);
 PlanPtr Share(Plan plan);
 Exprs NewColumnsLike(const Exprs& exprs);
 
@@ -129,6 +130,8 @@ PlanPtr Project(PlanPtr input, Exprs exprs);
 Relation Select(PlanPtr input, std::vector<NamedExpr> columns);
 // Appends a column to `plan` for each of `exprs`, and returns those columns.
 Exprs Extend(PlanPtr& plan, const Exprs& exprs);
+// The same for one column that has been made already.
+PlanPtr WithColumn(const PlanPtr& plan, const ExprPtr& column, const ExprPtr& value);
 
 // Whether the plan's rows come in an order that the query asked for.
 bool IsOrdered(const Plan& plan);

@@ -8,6 +8,7 @@
 #include "commands/column_rules.h"
 #include "commands/declared_types.h"
 #include "commands/file_filters.h"
+#include "commands/joined_rows.h"
 #include "commands/merge_clauses.h"
 #include "commands/result_rows.h"
 #include "commands/row_changes.h"
@@ -22,6 +23,9 @@ using enum TypeKind;
 using enum sql::MergeClause::When;
 using enum sql::MergeClause::Action;
 using sql::JoinKind;
+
+// Stands for the clause of a row that matches, but to which none applies.
+constexpr int kOnlyMatched = -1;
 
 Result MergedRows(int64_t updated, int64_t deleted, int64_t inserted) {
   return ResultOf({{"num_affected_rows", kLong},
@@ -78,23 +82,24 @@ class MergeCommand {
     metrics_ = {{"numSourceRows", run_.runner().CountRows(source_.plan)},
                 {"materializeSourceTimeMs", NowMillis() - start_ms}};
     const PlanPtr target = changes.Scan(Reach(clauses, changes.row()));
-    PlanPtr rows;
+    PlanPtr new_rows;
     if (clauses.Has(kUpdate) || clauses.Has(kDelete)) {
-      rows = JoinAndChoose(clauses, changes, target, updates, inserts);
+      const JoinedRows rows = JoinAndChoose(clauses, changes, target, updates, inserts);
       CountMatches(clauses, changes, rows);
+      if (clauses.Has(kDelete)) changes.Delete(rows.Of(clauses.IndexesOf(kDelete)));
+      if (clauses.Has(kUpdate)) {
+        changes.Update(rows.Of(clauses.IndexesOf(kUpdate), {changes.file(), changes.position()}),
+                       updates, /*kept=*/true);
+      }
+      if (clauses.Has(kInsert)) new_rows = rows.Of(clauses.IndexesOf(kInsert), {rows.source_row()});
     } else {
-      rows = WithIndex(Join(JoinKind::kAnti, source_.plan, target, clauses.on()),
-                       clauses.Choose(kNotMatched));
+      new_rows = Filter(WithColumn(Join(JoinKind::kAnti, source_.plan, target, clauses.on()),
+                                   index_, clauses.Choose(kNotMatched)),
+                        Not(IsNullTest(index_)));
     }
-
-    const auto chosen = [&](sql::MergeClause::Action action) {
-      return Filter(rows, clauses.IsChosen(index_, action));
-    };
-    if (clauses.Has(kDelete)) changes.Delete(chosen(kDelete));
-    if (clauses.Has(kUpdate)) changes.Update(chosen(kUpdate), updates, /*kept=*/true);
     WrittenFiles inserted;
-    if (clauses.Has(kInsert))
-      inserted = NewRows(run_, transaction_, chosen(kInsert), inserts, true).Write(options_.files);
+    if (new_rows)
+      inserted = NewRows(run_, transaction_, new_rows, inserts, true).Write(options_.files);
     return Commit(changes.Finish(inserted.files), inserted);
   }
 
@@ -134,46 +139,35 @@ class MergeCommand {
     return Predicate::Or(std::move(terms));
   }
 
-  PlanPtr WithIndex(const PlanPtr& rows, const ExprPtr& choice) const {
-    Exprs exprs = rows->output;
-    Exprs output = rows->output;
-    exprs.push_back(choice);
-    output.push_back(index_);
-    return Share({Plan::Project{std::move(exprs)}, {rows}, std::move(output)});
-  }
-
   // The joined rows that match or that a clause applies to, with the columns that are needed later.
-  PlanPtr JoinAndChoose(const MergeClauses& clauses, const RowChanges& changes,
-                        const PlanPtr& target, const std::vector<GivenColumn>& updates,
-                        const std::vector<GivenColumn>& inserts) {
-    PlanPtr source = source_.plan;
-    in_source_ = Extend(source, {BoolLiteral(true)})[0];
-    const JoinKind kind = clauses.Has(kNotMatchedBySource)
-                              ? (clauses.Has(kNotMatched) ? JoinKind::kFull : JoinKind::kLeft)
-                              : (clauses.Has(kNotMatched) ? JoinKind::kRight : JoinKind::kInner);
-    const PlanPtr rows = WithIndex(
-        Join(kind, target, source, clauses.on()),
-        Case({IsNullTest(changes.file()), clauses.Choose(kNotMatched), IsNullTest(in_source_),
-              clauses.Choose(kNotMatchedBySource), clauses.Choose(kMatched)}));
-
-    Exprs needed = changes.ColumnsNeededFor(updates);
-    needed.insert(needed.end(), {index_, in_source_});
-    std::ranges::copy_if(source_.plan->output, std::back_inserter(needed),
+  JoinedRows JoinAndChoose(const MergeClauses& clauses, const RowChanges& changes,
+                           const PlanPtr& target, const std::vector<GivenColumn>& updates,
+                           const std::vector<GivenColumn>& inserts) {
+    Exprs values;
+    std::ranges::copy_if(source_.plan->output, std::back_inserter(values),
                          [&](const ExprPtr& column) {
                            return MayUse(updates, *column) || MayUse(inserts, *column);
                          });
-    return run_.runner().Keep(
-        Project(Filter(rows, Or({Not(IsNullTest(index_)), IsMatched(changes)})), needed));
-  }
-
-  ExprPtr IsMatched(const RowChanges& changes) const {
-    return And({Not(IsNullTest(in_source_)), Not(IsNullTest(changes.file()))});
+    JoinedRows rows(run_, source_.plan, std::move(values));
+    const JoinKind kind = clauses.Has(kNotMatchedBySource)
+                              ? (clauses.Has(kNotMatched) ? JoinKind::kFull : JoinKind::kLeft)
+                              : (clauses.Has(kNotMatched) ? JoinKind::kRight : JoinKind::kInner);
+    const PlanPtr join =
+        WithColumn(Join(kind, target, rows.source(), clauses.on()), index_,
+                   Case({IsNullTest(changes.file()), clauses.Choose(kNotMatched),
+                         IsNullTest(rows.source_row()), clauses.Choose(kNotMatchedBySource),
+                         Coalesce({clauses.Choose(kMatched), IntLiteral(kOnlyMatched)})}));
+    rows.Keep(Filter(join, Not(IsNullTest(index_))), index_, changes.ColumnsNeededFor(updates));
+    return rows;
   }
 
   // Refuses a row that matches twice, unless all that can happen to it is deletion.
-  void CountMatches(const MergeClauses& clauses, const RowChanges& changes, const PlanPtr& rows) {
-    const RowPositions matched = FindPositions(run_.runner(), Filter(rows, IsMatched(changes)),
-                                               changes.file(), changes.position());
+  void CountMatches(const MergeClauses& clauses, const RowChanges& changes,
+                    const JoinedRows& rows) {
+    std::vector<int> matching = clauses.IndexesOf(std::nullopt, kMatched);
+    matching.push_back(kOnlyMatched);
+    const RowPositions matched =
+        FindPositions(run_.runner(), rows.Of(matching), changes.file(), changes.position());
     const sql::MergeClause& first = merge_.clauses[0];
     const bool only_deletes = first.when == kMatched && first.action == kDelete && !first.condition;
     if (matched.given > matched.Count() && !only_deletes) {
@@ -184,10 +178,10 @@ class MergeCommand {
                   "(PARTITION BY key ORDER BY ...) = 1.");
     }
     if (!clauses.Has(kNotMatchedBySource)) return;
-    updated_by_absence_ = run_.runner().CountRows(
-        Filter(rows, clauses.IsChosen(index_, kUpdate, kNotMatchedBySource)));
-    deleted_by_absence_ = run_.runner().CountRows(
-        Filter(rows, clauses.IsChosen(index_, kDelete, kNotMatchedBySource)));
+    updated_by_absence_ =
+        run_.runner().CountRows(rows.Of(clauses.IndexesOf(kUpdate, kNotMatchedBySource)));
+    deleted_by_absence_ =
+        run_.runner().CountRows(rows.Of(clauses.IndexesOf(kDelete, kNotMatchedBySource)));
   }
 
   Result Commit(ChangeCounts counts, const WrittenFiles& inserted) {
@@ -226,9 +220,8 @@ class MergeCommand {
   const bool evolves_;
   Transaction transaction_;
   Relation source_;
-  // Columns of the joined rows: the clause that applies, and TRUE where there is a source row.
+  // The clause that applies to a joined row.
   const ExprPtr index_ = NewColumn(kInteger);
-  ExprPtr in_source_;
   int64_t updated_by_absence_ = 0;
   int64_t deleted_by_absence_ = 0;
   std::map<std::string, int64_t> metrics_;

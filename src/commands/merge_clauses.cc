@@ -77,14 +77,14 @@ ExprPtr MergeClauses::Choose(When when) const {
   return branches.empty() ? NullOf(kInteger) : Case(std::move(branches));
 }
 
-ExprPtr MergeClauses::IsChosen(const ExprPtr& index, Action action,
-                               std::optional<When> when) const {
-  Exprs terms;
-  for (size_t i = 0; i < clauses_.size(); ++i) {
-    if (clauses_[i].action == action && (!when || clauses_[i].when == when))
-      terms.push_back(IndexIs(index, i));
+std::vector<int> MergeClauses::IndexesOf(std::optional<Action> action,
+                                         std::optional<When> when) const {
+  std::vector<int> indexes;
+  for (int i = 0; i < std::ssize(clauses_); ++i) {
+    if ((!action || clauses_[i].action == action) && (!when || clauses_[i].when == when))
+      indexes.push_back(i);
   }
-  return Or(std::move(terms));
+  return indexes;
 }
 
 std::vector<GivenColumn> MergeClauses::Given(Action action, const ExprPtr& index,

@@ -30,8 +30,8 @@ class MergeClauses {
 
   // The index of the first clause of this kind that applies to a row, or NULL.
   ExprPtr Choose(When when) const;
-  // Whether such an index is that of a clause with `action` and, if given, of this kind.
-  ExprPtr IsChosen(const ExprPtr& index, Action action, std::optional<When> when = {}) const;
+  // Those of the clauses with this action and of this kind, where either is given.
+  std::vector<int> IndexesOf(std::optional<Action> action, std::optional<When> when = {}) const;
   // What the clauses with `action` give each column, by the index of the one that applies. `old` is
   // as for ApplySetItems.
   std::vector<GivenColumn> Given(Action action, const ExprPtr& index, const Schema& schema,

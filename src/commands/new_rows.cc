@@ -9,6 +9,7 @@
 #include "commands/declared_types.h"
 #include "commands/remote/remote_write.h"
 #include "commands/store_assignment.h"
+#include "engine/held_rows.h"
 #include "schema/value_text.h"
 
 namespace silt {
@@ -26,6 +27,11 @@ int64_t IdentityValue(Int128 value, const std::string& column) {
   if (FitsIntegral(value, kLong)) return static_cast<int64_t>(value);
   throw Error("ARITHMETIC_OVERFLOW",
               fmt::format("The identity column {} has run out of values.", column));
+}
+
+Relation Checked(Relation rows, const Exprs& checks) {
+  for (const ExprPtr& check : checks) rows.plan = Filter(rows.plan, check);
+  return rows;
 }
 
 Error Violation(const std::string& rule, const std::string& values) {
@@ -93,7 +99,12 @@ Relation NewRows::visible() const {
   return PadCharColumns(std::move(rows), schema_);
 }
 
-void NewRows::Keep(const ExprPtr& condition) { rows_.plan = Filter(rows_.plan, condition); }
+Relation NewRows::rows() const { return Checked(rows_, checks_); }
+
+void NewRows::Keep(const ExprPtr& condition) {
+  rows_.plan = Filter(rows().plan, condition);
+  checks_.clear();
+}
 
 void NewRows::Require(const ExprPtr& condition, std::function<Error(const std::string&)> describe) {
   Relation shown;
@@ -116,7 +127,7 @@ void NewRows::Require(const ExprPtr& condition, std::function<Error(const std::s
     }
     return describe(values);
   };
-  Keep(If(condition, BoolLiteral(true), Fail(kBoolean, shown.exprs(), fail)));
+  checks_.push_back(If(condition, BoolLiteral(true), Fail(kBoolean, shown.exprs(), fail)));
 }
 
 WrittenFiles NewRows::Write(const TableWriteOptions& options) {
@@ -127,7 +138,7 @@ WrittenFiles NewRows::Write(const TableWriteOptions& options) {
                             schema_[counters_[0]->column].name),
                 "Write from one process.");
   }
-  WrittenFiles written = WriteFiles(run_, transaction_, rows_, options);
+  WrittenFiles written = WriteFiles(run_, transaction_, rows_, options, checks_);
   transaction_.Add(written.files);
   std::erase_if(counters_, [](const auto& counter) { return counter->count == 0; });
   if (counters_.empty()) return written;
@@ -175,17 +186,24 @@ void NewRows::Generate(const std::vector<GivenColumn>& given) {
     Require(Compare("<=>", columns[i].expr, generated, run_.zone()),
             [rule](const std::string& values) { return Violation(rule, values); });
   }
-  rows_ = Select(rows_.plan, std::move(columns));
+  rows_ = Select(rows().plan, std::move(columns));
+  checks_.clear();
 }
 
 WrittenFiles WriteFiles(StatementRun& run, const Transaction& transaction, const Relation& rows,
-                        const TableWriteOptions& options) {
+                        const TableWriteOptions& options, const Exprs& checks) {
   TableWriter writer(run.context(), transaction.store(), transaction.metadata(), options);
+  const Relation checked = Checked(rows, checks);
   if (const auto reader = run.runner().ReadDirectly(rows)) {
-    writer.Write(*reader);
-  } else if (const auto plain = PlanRunner::TraceToFiles(rows);
+    // The engine sees only the columns that are checked.
+    const auto check = [&](std::shared_ptr<const Source> piece) {
+      run.runner().CountRows(
+          Checked({Share({Plan::Scan{std::move(piece)}, {}, rows.exprs()})}, checks).plan);
+    };
+    writer.Write(checks.empty() ? *reader : *Inspected(reader, check));
+  } else if (const auto plain = PlanRunner::TraceToFiles(checked);
              plain.files.empty() || !writer.Copy(plain.files, plain.names)) {
-    run.runner().Stream(rows, writer,
+    run.runner().Stream(checked, writer,
                         IsOrdered(*rows.plan) ? RowOrder::kPreserved : RowOrder::kAny);
   }
   return writer.Finish();

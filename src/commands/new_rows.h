@@ -35,7 +35,7 @@ class NewRows {
           const std::vector<GivenColumn>& given, bool by_name, const Exprs& carried = {});
 
   // The table's columns as they will be stored, then the columns of `source` that are `carried`.
-  const Relation& rows() const { return rows_; }
+  Relation rows() const;
 
   // The rows as a condition on the table sees them.
   Relation visible() const;
@@ -62,11 +62,14 @@ class NewRows {
   Transaction& transaction_;
   const Schema schema_;
   Relation rows_;
+  // Conditions on rows_ that are true or throw.
+  Exprs checks_;
   std::vector<std::shared_ptr<Counter>> counters_;
 };
 
-// Writes rows that have the table's columns, in order, as its data files.
+// Writes rows that have the table's columns, in order, as its data files. `checks` are
+// conditions on those columns that are true or throw.
 WrittenFiles WriteFiles(StatementRun& run, const Transaction& transaction, const Relation& rows,
-                        const TableWriteOptions& options);
+                        const TableWriteOptions& options, const Exprs& checks = {});
 
 }  // namespace silt

@@ -1,7 +1,6 @@
 #include "commands/row_changes.h"
 
-#include <arrow/array.h>
-#include <arrow/compute/api_vector.h>
+#include <arrow/record_batch.h>
 #include <arrow/table.h>
 #include <fmt/format.h>
 
@@ -13,6 +12,7 @@
 #include "commands/column_rules.h"
 #include "commands/declared_types.h"
 #include "commands/file_filters.h"
+#include "engine/held_rows.h"
 #include "log/deletion_vector.h"
 #include "log/file_chunk.h"
 #include "log/file_stats.h"
@@ -28,12 +28,6 @@ using enum TypeKind;
 
 // Offsets into a file of deletion vectors have 31 bits.
 constexpr size_t kVectorFileBytes = 64 << 20;
-
-Relation Unnamed(PlanPtr plan, const Exprs& exprs) {
-  Relation rows{std::move(plan)};
-  for (const ExprPtr& expr : exprs) rows.columns.push_back({"", expr});
-  return rows;
-}
 
 Exprs With(Exprs exprs, const Exprs& more) {
   for (const ExprPtr& expr : more) {
@@ -53,20 +47,12 @@ ExprPtr AddressIs(std::string_view side, const ExprPtr& file, const ExprPtr& pos
 // The rows without their last two columns, a file and a position, and in the order of those. The
 // engine's sort would take several times as long.
 std::shared_ptr<arrow::RecordBatch> InOrderOfAddress(const arrow::Table& table) {
-  const std::shared_ptr<arrow::RecordBatch> rows = Unwrap(table.CombineChunksToBatch());
+  const std::shared_ptr<arrow::RecordBatch> rows = Unwrap(table.CombineChunksToBatch(BufferPool()));
   const int width = rows->num_columns() - 2;
-  const auto* files = rows->column_data(width)->GetValues<int64_t>(1);
-  const auto* positions = rows->column_data(width + 1)->GetValues<int64_t>(1);
-  const auto address = [&](int64_t row) { return std::pair(files[row], positions[row]); };
   std::vector<int64_t> order(rows->num_rows());
   std::iota(order.begin(), order.end(), 0);
-  std::shared_ptr<arrow::RecordBatch> values =
-      Unwrap(Unwrap(rows->RemoveColumn(width))->RemoveColumn(width));
-  if (std::ranges::is_sorted(order, {}, address)) return values;
-  // They come in long sorted runs, which suit a merge sort.
-  std::ranges::stable_sort(order, {}, address);
-  const arrow::Int64Array indices(std::ssize(order), arrow::Buffer::Wrap(order));
-  return Unwrap(arrow::compute::Take(values, indices)).record_batch();
+  SortRows(order, *rows->column(width), *rows->column(width + 1));
+  return TakeRows(Unwrap(Unwrap(rows->RemoveColumn(width))->RemoveColumn(width)), std::move(order));
 }
 
 }  // namespace
@@ -289,6 +275,9 @@ void RowChanges::Rewrite(std::vector<FileEdit> edits, const std::vector<FileId>&
     }
   }
   values.insert(values.end(), {file_, position_});
+  if (const auto held =
+          replacements.columns.empty() ? nullptr : run_.runner().Held(updated_.plan, values))
+    replacements.all = InOrderOfAddress(*held);
   replacements.fetch = [&](RowAddress first, RowAddress last) {
     const PlanPtr rows = Filter(
         updated_.plan, And({AddressIs(">", file_, position_, ids[first.edit], first.position),

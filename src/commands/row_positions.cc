@@ -3,6 +3,7 @@
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 
+#include "base/arrow_status.h"
 #include "base/serial_sink.h"
 
 namespace silt {
@@ -15,7 +16,7 @@ int64_t RowPositions::Count() const {
 
 RowPositions FindPositions(PlanRunner& runner, PlanPtr rows, ExprPtr file, ExprPtr position) {
   RowPositions found;
-  SerialSink sink([&](const std::shared_ptr<arrow::RecordBatch>& batch) {
+  const auto add = [&](const std::shared_ptr<arrow::RecordBatch>& batch) {
     const auto* files = batch->column_data(0)->GetValues<int64_t>(1);
     const auto* positions = batch->column_data(1)->GetValues<uint64_t>(1);
     found.given += batch->num_rows();
@@ -23,9 +24,14 @@ RowPositions FindPositions(PlanRunner& runner, PlanPtr rows, ExprPtr file, ExprP
       while (end < batch->num_rows() && files[end] == files[first]) ++end;
       found.by_file[files[first]].Add(std::span(positions + first, positions + end));
     }
-  });
-  runner.Stream({std::move(rows), {{"file", std::move(file)}, {"position", std::move(position)}}},
-                sink, RowOrder::kAny);
+  };
+  const Relation addresses = Unnamed(std::move(rows), {std::move(file), std::move(position)});
+  if (const auto held = runner.ReadDirectly(addresses)) {
+    while (const auto batch = Unwrap(held->Next())) add(batch);
+  } else {
+    SerialSink sink(add);
+    runner.Stream(addresses, sink, RowOrder::kAny);
+  }
   return found;
 }
 

@@ -7,6 +7,7 @@
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 
 #include "base/arrow_status.h"
+#include "base/buffer_pool.h"
 #include "base/datetime.h"
 #include "base/internal_error.h"
 #include "engine/duckdb_types.h"
@@ -154,6 +155,7 @@ class ArrowBatchBuilder::Column {
   // The next batch is likely to be as large, so it need not grow by copying.
   static std::shared_ptr<arrow::Buffer> FinishAndReserve(arrow::BufferBuilder& builder) {
     std::shared_ptr<arrow::Buffer> buffer = Unwrap(builder.Finish(false));
+    builder = arrow::BufferBuilder(BufferPool());
     Check(builder.Reserve(buffer->size() + buffer->size() / 16));
     return buffer;
   }
@@ -295,11 +297,11 @@ class ArrowBatchBuilder::Column {
   duckdb::LogicalType type_;
   std::shared_ptr<arrow::DataType> layout_;
   int64_t rows_ = 0;
-  arrow::TypedBufferBuilder<bool> validity_;
+  arrow::TypedBufferBuilder<bool> validity_{BufferPool()};
   std::vector<duckdb::validity_t> gathered_validity_;
-  arrow::TypedBufferBuilder<bool> flags_;
-  arrow::BufferBuilder values_;  // Or offsets.
-  arrow::BufferBuilder text_;
+  arrow::TypedBufferBuilder<bool> flags_{BufferPool()};
+  arrow::BufferBuilder values_{BufferPool()};  // Or offsets.
+  arrow::BufferBuilder text_{BufferPool()};
   std::vector<Column> children_;
 };
 

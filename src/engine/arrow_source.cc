@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "base/arrow_status.h"
+#include "base/buffer_pool.h"
 #include "engine/duckdb_types.h"
 #include "engine/statement_sources.h"
 #include "schema/arrow_types.h"
@@ -44,8 +45,19 @@ Type Nullable(const Type& type) {
   return type.is_nested() ? type.WithFields(std::move(fields)) : type;
 }
 
+ArrayPtr Decode(const arrow::DictionaryArray& indexed, const ArrayPtr& dictionary) {
+  arrow::compute::ExecContext context(BufferPool());
+  const arrow::Result<ArrayPtr> values = arrow::compute::Take(
+      *dictionary, *indexed.indices(), arrow::compute::TakeOptions(), &context);
+  if (values.status().IsIndexError())
+    throw Error("INVALID_ARROW_DATA", "An Arrow array has an index outside its dictionary.");
+  return Unwrap(values);
+}
+
 // `array` in a layout that CopyRows takes: mostly the one that ToArrow gives its type.
 ArrayPtr Normalize(ArrayPtr array, const Field& field, bool truncate_nanoseconds) {
+  if (const auto* indexed = dynamic_cast<const arrow::DictionaryArray*>(array.get()))
+    return Decode(*indexed, Normalize(indexed->dictionary(), field, truncate_nanoseconds));
   if (array->type_id() == arrow::Type::RUN_END_ENCODED) {
     static const arrow::Status kKernels = arrow::compute::Initialize();
     array = Unwrap(arrow::compute::RunEndDecode(array)).make_array();
@@ -123,6 +135,11 @@ void CopyRows(const arrow::Array& array, int64_t first, idx_t count, Vector& vec
   switch (array.type_id()) {
     case arrow::Type::NA:
       break;
+    case arrow::Type::DICTIONARY: {
+      const ArrayPtr slice = array.Slice(first, static_cast<int64_t>(count));
+      const auto& indexed = static_cast<const arrow::DictionaryArray&>(*slice);
+      return CopyRows(*Decode(indexed, indexed.dictionary()), 0, count, vector);
+    }
     case arrow::Type::BOOL:
       Fill<bool>(vector, count, [&](idx_t i) {
         return static_cast<const arrow::BooleanArray&>(array).Value(first + i);
@@ -192,10 +209,28 @@ class ScanState : public duckdb::GlobalTableFunctionState {
     return batch_->Slice(std::exchange(taken_, taken_ + kMorselRows), kMorselRows);
   }
 
+  // A dictionary stays one, since its values may be long. Many morsels tend to share it.
+  ArrayPtr Prepare(const ArrayPtr& array, duckdb::column_t column) {
+    const Field& field = source.schema[column];
+    const auto* indexed = dynamic_cast<const arrow::DictionaryArray*>(array.get());
+    if (indexed == nullptr) return Normalize(array, field, source.truncate_nanoseconds);
+    const std::lock_guard lock(dictionaries_mutex_);
+    auto& [given, normalized] = dictionaries_[column];
+    if (given != array->data()->dictionary) {
+      normalized = Normalize(indexed->dictionary(), field, source.truncate_nanoseconds);
+      given = array->data()->dictionary;
+    }
+    return std::make_shared<arrow::DictionaryArray>(
+        arrow::dictionary(indexed->indices()->type(), normalized->type()), indexed->indices(),
+        normalized);
+  }
+
   const ArrowSource& source;
   const duckdb::vector<duckdb::column_t> columns;
 
  private:
+  std::mutex dictionaries_mutex_;
+  std::map<duckdb::column_t, std::pair<std::shared_ptr<arrow::ArrayData>, ArrayPtr>> dictionaries_;
   std::mutex mutex_;
   const std::shared_ptr<arrow::RecordBatchReader> reader_;
   std::shared_ptr<arrow::RecordBatch> batch_;
@@ -224,9 +259,7 @@ void Scan(duckdb::ClientContext& /*client*/, duckdb::TableFunctionInput& input,
     for (const duckdb::column_t column : scan.columns) {
       morsel.columns.push_back(duckdb::IsVirtualColumn(column)
                                    ? std::make_shared<arrow::NullArray>(morsel.rows)
-                                   : Normalize(batch->column(static_cast<int>(column)),
-                                               scan.source.schema[column],
-                                               scan.source.truncate_nanoseconds));
+                                   : scan.Prepare(batch->column(static_cast<int>(column)), column));
     }
   }
   const idx_t count = std::min<idx_t>(STANDARD_VECTOR_SIZE, morsel.rows - morsel.done);

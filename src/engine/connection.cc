@@ -40,7 +40,8 @@ class Connection final : public EngineStatement {
         database_(std::move(database)),
         connection_(database_->duckdb()),
         watcher_([this](const std::stop_token& stop) { PassOnCancellation(stop); }) {
-    Run("SET TimeZone = '" + IcuZoneName(zone_) + "'", nullptr);
+    if (zone_.name() != Database::kZone)
+      Run("SET TimeZone = '" + IcuZoneName(zone_) + "'", nullptr);
   }
 
   std::string AddScan(ScanRequest request, bool reports_progress) override {

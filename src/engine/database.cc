@@ -34,6 +34,7 @@ Database::Database(const Context& context) : limits_(Limits::Of(context)) {
   instance.GetFileSystem().RegisterSubSystem(MakeStoreFileSystem());
   // A binary column stays binary, whatever else a footer says of it.
   instance.config.SetOptionByName("enable_geoparquet_conversion", false);
+  instance.config.SetOptionByName("TimeZone", kZone);
   duckdb::ExtensionLoader loader(instance, "silt");
   loader.RegisterFunction(DeltaScanFunction(instance));
   loader.RegisterFunction(ArrowScanFunction());

@@ -10,6 +10,9 @@ namespace silt {
 // An in-memory DuckDB with Silt's scans and functions, sized by a Context.
 class Database {
  public:
+  // The time zone in which its connections start.
+  static constexpr char kZone[] = "UTC";
+
   explicit Database(const Context& context);
 
   // Whether it is healthy, and has the threads, memory and spill folder that `context` asks for.

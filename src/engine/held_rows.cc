@@ -1,5 +1,10 @@
 #include "engine/held_rows.h"
 
+#include <arrow/array.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/array/util.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/compute/exec.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
@@ -7,7 +12,9 @@
 #include <deque>
 
 #include "base/arrow_status.h"
+#include "base/buffer_pool.h"
 #include "base/serial_sink.h"
+#include "engine/sources.h"
 #include "schema/arrow_types.h"
 
 namespace silt {
@@ -39,6 +46,47 @@ class ResumedReader final : public arrow::RecordBatchReader {
  private:
   std::deque<std::shared_ptr<arrow::RecordBatch>> read_;
   const std::shared_ptr<arrow::RecordBatchReader> rest_;
+};
+
+class InspectedReader final : public arrow::RecordBatchReader {
+ public:
+  InspectedReader(std::shared_ptr<arrow::RecordBatchReader> input, Inspect inspect)
+      : input_(std::move(input)), inspect_(std::move(inspect)) {}
+
+  std::shared_ptr<arrow::Schema> schema() const override { return input_->schema(); }
+
+  arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+    if (passed_.empty()) InspectMore();
+    *batch = nullptr;
+    if (passed_.empty()) return arrow::Status::OK();
+    *batch = std::move(passed_.front());
+    passed_.pop_front();
+    return arrow::Status::OK();
+  }
+
+ private:
+  void InspectMore() {
+    // Enough that starting a query costs little beside it.
+    constexpr int64_t kBytes = 32 << 20;
+    constexpr size_t kBatches = 1024;
+    arrow::RecordBatchVector batches;
+    for (int64_t bytes = 0; !ended_ && bytes < kBytes && batches.size() < kBatches;) {
+      std::shared_ptr<arrow::RecordBatch> batch = Unwrap(input_->Next());
+      ended_ = batch == nullptr;
+      if (ended_) break;
+      bytes += SizeOf(*batch);
+      batches.push_back(std::move(batch));
+    }
+    if (!batches.empty())
+      inspect_(
+          std::make_shared<ArrowSource>(Unwrap(arrow::RecordBatchReader::Make(batches, schema()))));
+    passed_.assign(batches.begin(), batches.end());
+  }
+
+  const std::shared_ptr<arrow::RecordBatchReader> input_;
+  const Inspect inspect_;
+  std::deque<std::shared_ptr<arrow::RecordBatch>> passed_;
+  bool ended_ = false;
 };
 
 }  // namespace
@@ -74,6 +122,53 @@ std::shared_ptr<arrow::Table> HoldResult(EngineStatement& statement, const std::
   }
   return Unwrap(batches.empty() ? arrow::Table::MakeEmpty(ToArrow(schema))
                                 : arrow::Table::FromRecordBatches(batches));
+}
+
+std::shared_ptr<arrow::RecordBatchReader> Inspected(
+    std::shared_ptr<arrow::RecordBatchReader> reader, Inspect inspect) {
+  return std::make_shared<InspectedReader>(std::move(reader), std::move(inspect));
+}
+
+PlanPtr ScanOfHeld(std::shared_ptr<arrow::Table> rows, Exprs columns) {
+  return Share(
+      {Plan::Scan{std::make_shared<ArrowSource>(std::move(rows))}, {}, std::move(columns)});
+}
+
+std::shared_ptr<arrow::RecordBatch> TryToCombine(const arrow::Table& rows, ThreadPool& pool) {
+  const std::vector<std::shared_ptr<arrow::ChunkedArray>>& chunked = rows.columns();
+  arrow::ArrayVector columns(chunked.size());
+  pool.ParallelFor(columns.size(), [&](size_t i) {
+    const arrow::ArrayVector& chunks = chunked[i]->chunks();
+    columns[i] = chunks.size() == 1 ? chunks[0]
+                                    : (chunks.empty() ? arrow::MakeEmptyArray(chunked[i]->type())
+                                                      : arrow::Concatenate(chunks, BufferPool()))
+                                          .ValueOr(nullptr);
+  });
+  if (std::ranges::count(columns, nullptr) > 0) return nullptr;
+  return arrow::RecordBatch::Make(rows.schema(), rows.num_rows(), std::move(columns));
+}
+
+std::shared_ptr<arrow::Array> AsArray(std::vector<int64_t> numbers) {
+  const int64_t count = std::ssize(numbers);
+  return std::make_shared<arrow::Int64Array>(count, arrow::Buffer::FromVector(std::move(numbers)));
+}
+
+void SortRows(std::vector<int64_t>& positions, const arrow::Array& first,
+              const arrow::Array& second) {
+  const auto key = [major = first.data()->GetValues<int64_t>(1),
+                    minor = second.data()->GetValues<int64_t>(1)](int64_t row) {
+    return std::pair(major[row], minor[row]);
+  };
+  if (!std::ranges::is_sorted(positions, {}, key)) std::ranges::stable_sort(positions, {}, key);
+}
+
+std::shared_ptr<arrow::RecordBatch> TakeRows(const std::shared_ptr<arrow::RecordBatch>& rows,
+                                             std::vector<int64_t> positions) {
+  if (std::ssize(positions) == rows->num_rows() && std::ranges::is_sorted(positions)) return rows;
+  arrow::compute::ExecContext context(BufferPool());
+  return Unwrap(arrow::compute::Take(rows, AsArray(std::move(positions)),
+                                     arrow::compute::TakeOptions::NoBoundsCheck(), &context))
+      .record_batch();
 }
 
 }  // namespace silt

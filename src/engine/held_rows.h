@@ -2,9 +2,12 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
+#include "analyze/plan.h"
 #include "engine/engine.h"
 
 // Rows are far quicker to keep as Arrow data than in a temporary table, but only that can spill.
@@ -20,5 +23,27 @@ std::shared_ptr<arrow::Table> HoldStream(const Progress& progress,
 // bytes.
 std::shared_ptr<arrow::Table> HoldResult(EngineStatement& statement, const std::string& sql,
                                          const Schema& schema, int64_t limit);
+
+// `reader` again. Its rows are shown to `inspect` first, many at a time, as a stream that a
+// statement lets go of once it is read.
+using Inspect = std::function<void(std::shared_ptr<const Source>)>;
+std::shared_ptr<arrow::RecordBatchReader> Inspected(
+    std::shared_ptr<arrow::RecordBatchReader> reader, Inspect inspect);
+
+// A plan that gives `rows` as `columns`.
+PlanPtr ScanOfHeld(std::shared_ptr<arrow::Table> rows, Exprs columns);
+
+// The rows as one batch. Null if Arrow cannot join their chunks, as when offsets would overflow.
+std::shared_ptr<arrow::RecordBatch> TryToCombine(const arrow::Table& rows, ThreadPool& pool);
+
+std::shared_ptr<arrow::Array> AsArray(std::vector<int64_t> numbers);
+
+// Sorts positions in two BIGINT arrays by the values there. It is quick on long sorted runs.
+void SortRows(std::vector<int64_t>& positions, const arrow::Array& first,
+              const arrow::Array& second);
+
+// `positions` names each row at most once.
+std::shared_ptr<arrow::RecordBatch> TakeRows(const std::shared_ptr<arrow::RecordBatch>& rows,
+                                             std::vector<int64_t> positions);
 
 }  // namespace silt

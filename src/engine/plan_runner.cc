@@ -118,8 +118,7 @@ PlanPtr PlanRunner::Keep(const PlanPtr& plan) {
   const auto scan_of = [&](std::shared_ptr<const Source> source) {
     return Share({Plan::Scan{std::move(source)}, {}, plan->output});
   };
-  Relation rows{plan};
-  for (const ExprPtr& column : plan->output) rows.columns.push_back({"kept", column});
+  const Relation rows = Unnamed(plan, plan->output);
   const Type types = Type::Struct(rows.schema());
   // Arrow data cannot have intervals.
   const bool may_hold =
@@ -129,7 +128,7 @@ PlanPtr PlanRunner::Keep(const PlanPtr& plan) {
   PlanPtr input = plan;
   if (std::shared_ptr<arrow::RecordBatchReader> reader = may_hold ? ReadDirectly(rows) : nullptr) {
     if (auto held = HoldStream(context_.progress, reader, limit))
-      return scan_of(std::make_shared<ArrowSource>(std::move(held)));
+      return ScanOfHeld(std::move(held), plan->output);
     input = scan_of(std::make_shared<ArrowSource>(std::move(reader)));
   }
   const int readers = statement().reader_count();
@@ -137,7 +136,7 @@ PlanPtr PlanRunner::Keep(const PlanPtr& plan) {
   // A query that reads a stream cannot be run again.
   if (may_hold && statement().reader_count() == readers) {
     if (auto held = HoldResult(statement(), sql, rows.schema(), limit))
-      return scan_of(std::make_shared<ArrowSource>(std::move(held)));
+      return ScanOfHeld(std::move(held), plan->output);
   }
   const std::string name = fmt::format("kept{}", NewId());
   return scan_of(std::make_shared<SqlSource>(rows.schema(), name,
@@ -157,6 +156,11 @@ std::shared_ptr<arrow::RecordBatchReader> PlanRunner::ReadDirectly(const Relatio
   if (!source) return nullptr;
   if (*traced == scan->output) return source->Open();
   return std::make_shared<ProjectedReader>(source->Open(), scan->output, *traced);
+}
+
+std::shared_ptr<arrow::Table> PlanRunner::Held(const PlanPtr& kept, const Exprs& columns) const {
+  const std::shared_ptr<arrow::RecordBatchReader> reader = ReadDirectly(Unnamed(kept, columns));
+  return reader ? Unwrap(reader->ToTable()) : nullptr;
 }
 
 PlanRunner::PlainColumns PlanRunner::TraceToFiles(const Relation& relation) {

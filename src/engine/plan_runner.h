@@ -28,6 +28,8 @@ class PlanRunner {
   // The rows, if they are just literals or columns of Arrow input, in the layout that they have.
   // Otherwise null.
   std::shared_ptr<arrow::RecordBatchReader> ReadDirectly(const Relation& relation) const;
+  // The same for a plan over kept rows, all at once.
+  std::shared_ptr<arrow::Table> Held(const PlanPtr& kept, const Exprs& columns) const;
 
   // The files and the names of the columns in them, if the rows are just those. Otherwise no files.
   struct PlainColumns {

@@ -2,6 +2,9 @@
 
 #include <roaring/roaring64.h>
 
+#include <algorithm>
+#include <array>
+
 namespace silt {
 
 void RowSet::Free::operator()(roaring64_bitmap_t* bitmap) const { roaring64_bitmap_free(bitmap); }
@@ -30,7 +33,16 @@ std::string RowSet::Serialize() const {
 }
 
 void RowSet::Add(std::span<const uint64_t> positions) {
-  roaring64_bitmap_add_many(bitmap_.get(), positions.size(), positions.data());
+  constexpr size_t kStep = 2048;
+  const auto is_gap = [](uint64_t a, uint64_t b) { return b != a + 1; };
+  for (size_t first = 0; first < positions.size(); first += kStep) {
+    const auto step = positions.subspan(first, std::min(kStep, positions.size() - first));
+    if (std::ranges::adjacent_find(step, is_gap) == step.end()) {
+      roaring64_bitmap_add_range_closed(bitmap_.get(), step.front(), step.back());
+    } else {
+      roaring64_bitmap_add_many(bitmap_.get(), step.size(), step.data());
+    }
+  }
 }
 
 void RowSet::Add(const RowSet& other) {
@@ -53,11 +65,13 @@ int64_t RowSet::CountIn(uint64_t first, uint64_t count) const {
 std::vector<uint32_t> RowSet::OffsetsIn(uint64_t first, uint64_t count) const {
   const std::unique_ptr<roaring64_iterator_t, void (*)(roaring64_iterator_t*)> next(
       roaring64_iterator_create(bitmap_.get()), roaring64_iterator_free);
-  std::vector<uint32_t> offsets;
-  for (bool more = roaring64_iterator_move_equalorlarger(next.get(), first);
-       more && roaring64_iterator_value(next.get()) - first < count;
-       more = roaring64_iterator_advance(next.get())) {
-    offsets.push_back(roaring64_iterator_value(next.get()) - first);
+  std::vector<uint32_t> offsets(CountIn(first, count));
+  roaring64_iterator_move_equalorlarger(next.get(), first);
+  std::array<uint64_t, 512> positions{};
+  for (size_t done = 0; done < offsets.size(); done += positions.size()) {
+    const size_t step = std::min(positions.size(), offsets.size() - done);
+    roaring64_iterator_read(next.get(), positions.data(), step);
+    for (size_t i = 0; i < step; ++i) offsets[done + i] = positions[i] - first;
   }
   return offsets;
 }

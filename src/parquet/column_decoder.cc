@@ -92,6 +92,16 @@ LeafSlice ColumnDecoder::Read(size_t rows) {
   return TakeRows(output(), unread_, rows);
 }
 
+std::optional<Page> ColumnDecoder::PeekPage() {
+  for (; !chunk_.empty(); ReadPage()) {
+    ByteSpan rest = chunk_;
+    const Page page = TakePage(rest);
+    if ((page.kind == PageKind::kData || page.kind == PageKind::kDataV2) && page.count > 0)
+      return page;
+  }
+  return std::nullopt;
+}
+
 void ColumnDecoder::CheckEnd() {
   while (unread_.levels == 0 && !chunk_.empty()) ReadPage();
   Require(unread_.levels == 0, "a column has too many rows");

@@ -28,6 +28,9 @@ class ColumnDecoder {
 
   // The result lasts until the next call.
   LeafSlice Read(size_t rows);
+  // Between the pages of a column outside arrays and maps: the next that has rows, if there is one.
+  std::optional<Page> PeekPage();
+  void SkipPage() { TakePage(chunk_); }
   // Checks that the chunk has no more rows than were read.
   void CheckEnd();
 

@@ -206,7 +206,7 @@ WrittenPage WritePage(PageKind kind, PageEncoding encoding, size_t count,
   header.Push(kStop);
 
   std::shared_ptr<arrow::Buffer> bytes =
-      Unwrap(arrow::AllocateBuffer(header.size() + compressed.size()));
+      Unwrap(arrow::AllocateBuffer(header.size() + compressed.size(), BufferPool()));
   std::ranges::copy(compressed, std::ranges::copy(header, bytes->mutable_data()).out);
   return {std::move(bytes), static_cast<int64_t>(header.size() + body.size())};
 }

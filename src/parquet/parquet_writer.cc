@@ -88,20 +88,25 @@ ParquetWriter::ParquetWriter(const FileLayout& layout, Output output)
 ParquetWriter::~ParquetWriter() = default;
 
 void ParquetWriter::Append(const EncodedRowGroup& group) {
-  parquet::RowGroupMetaDataBuilder* builder = footer_->AppendRowGroup();
-  int64_t uncompressed_size = 0;
-  for (size_t i = 0; i < group.chunks.size(); ++i) {
-    const EncodedChunk& chunk = group.chunks[i];
-    parquet::ColumnChunkMetaDataBuilder* column = builder->NextColumnChunk();
-    column->SetStatistics(EncodeStatistics(layout_.leaves()[i], chunk.summary));
-    Describe(chunk, size_, *column);
-    for (const auto& piece : chunk.pieces) Write(std::string_view(*piece));
-    summaries_[i].Merge(chunk.summary);
-    uncompressed_size += chunk.uncompressed_size;
-  }
-  builder->set_num_rows(group.rows);
-  builder->Finish(uncompressed_size);
-  rows_ += group.rows;
+  for (const EncodedChunk& chunk : group.chunks) AppendChunk(chunk);
+  EndRowGroup(group.rows);
+}
+
+void ParquetWriter::AppendChunk(const EncodedChunk& chunk) {
+  if (group_ == nullptr) group_ = footer_->AppendRowGroup();
+  parquet::ColumnChunkMetaDataBuilder* column = group_->NextColumnChunk();
+  const size_t leaf = group_->current_column();
+  column->SetStatistics(EncodeStatistics(layout_.leaves()[leaf], chunk.summary));
+  Describe(chunk, size_, *column);
+  for (const auto& piece : chunk.pieces) Write(std::string_view(*piece));
+  summaries_[leaf].Merge(chunk.summary);
+  group_bytes_ += chunk.uncompressed_size;
+}
+
+void ParquetWriter::EndRowGroup(int64_t rows) {
+  group_->set_num_rows(rows);
+  std::exchange(group_, nullptr)->Finish(std::exchange(group_bytes_, 0));
+  rows_ += rows;
 }
 
 void ParquetWriter::Append(const arrow::Table& table, ThreadPool& pool) {

@@ -13,7 +13,8 @@
 
 namespace parquet {
 class FileMetaDataBuilder;
-}
+class RowGroupMetaDataBuilder;
+}  // namespace parquet
 
 namespace silt {
 
@@ -36,6 +37,9 @@ class ParquetWriter {
   ~ParquetWriter();
 
   void Append(const EncodedRowGroup& group);
+  // The same in steps: a chunk for each leaf, in order, and then the end.
+  void AppendChunk(const EncodedChunk& chunk);
+  void EndRowGroup(int64_t rows);
   // Encodes and appends the rows of `table`, a row group per thread. Its columns are the layout's
   // schema in order, in any Arrow layout. Each call ends a row group.
   void Append(const arrow::Table& table, ThreadPool& pool);
@@ -55,6 +59,9 @@ class ParquetWriter {
   const FileLayout& layout_;
   Output output_;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
+  // Null between row groups.
+  parquet::RowGroupMetaDataBuilder* group_ = nullptr;
+  int64_t group_bytes_ = 0;
   PodVector<char> pending_;
   int64_t size_ = 0;
   int64_t rows_ = 0;

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <arrow/memory_pool.h>
-
 #include <algorithm>
 #include <cstring>
 #include <span>
 #include <utility>
 
 #include "base/arrow_status.h"
+#include "base/buffer_pool.h"
 
 namespace silt {
 
@@ -16,8 +15,7 @@ namespace silt {
 inline constexpr size_t kPadding = 64;
 
 // A vector of trivial values that leaves new elements uninitialized, and may be read or written
-// kPadding bytes past its end. Arrow's pool backs it, which recycles pages instead of faulting in
-// new ones.
+// kPadding bytes past its end.
 template <typename T>
 class PodVector {
  public:
@@ -28,7 +26,7 @@ class PodVector {
     return *this;
   }
   ~PodVector() {
-    if (data_) arrow::default_memory_pool()->Free(reinterpret_cast<uint8_t*>(data_), allocated());
+    if (data_) pool_->Free(reinterpret_cast<uint8_t*>(data_), allocated());
   }
 
   T* data() const { return data_; }
@@ -57,8 +55,9 @@ class PodVector {
  private:
   [[gnu::noinline]] void Reallocate(size_t capacity) {
     uint8_t* memory = nullptr;
-    Check(arrow::default_memory_pool()->Allocate(capacity * sizeof(T) + kPadding, &memory));
     PodVector grown;
+    grown.pool_ = BufferPool();
+    Check(grown.pool_->Allocate(capacity * sizeof(T) + kPadding, &memory));
     grown.data_ = reinterpret_cast<T*>(memory);
     grown.capacity_ = capacity;
     std::copy_n(data_, size_, grown.data_);
@@ -66,11 +65,13 @@ class PodVector {
   }
 
   void Swap(PodVector& other) {
+    std::swap(pool_, other.pool_);
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
   }
 
+  arrow::MemoryPool* pool_ = nullptr;
   T* data_ = nullptr;
   size_t size_ = 0;
   size_t capacity_ = 0;

@@ -2,8 +2,6 @@
 
 #include <arrow/record_batch.h>
 
-#include <deque>
-
 #include "base/thread_pool.h"
 #include "parquet/shredder.h"
 
@@ -84,13 +82,8 @@ std::vector<EncodedRowGroup> EncodeBatches(const FileLayout& layout, const SizeL
 EncodedRowGroup EncodeByColumn(const FileLayout& layout, const arrow::RecordBatchVector& batches,
                                ThreadPool& pool) {
   EncodedRowGroup group{.chunks = std::vector<EncodedChunk>(layout.leaves().size())};
-  std::deque<Shredder> shredders;
-  std::vector<const LeafBlock*> blocks;
-  for (const auto& batch : batches) {
-    blocks.push_back(
-        &shredders.emplace_back(layout).Shred(batch->column_data(), 0, batch->num_rows()));
-    group.rows += batch->num_rows();
-  }
+  for (const auto& batch : batches) group.rows += batch->num_rows();
+  Shredder shredder(layout);
   // Strings take longest, so they go first and the threads finish together.
   std::vector<size_t> leaves = layout.AllLeaves();
   std::ranges::stable_partition(
@@ -98,7 +91,13 @@ EncodedRowGroup EncodeByColumn(const FileLayout& layout, const arrow::RecordBatc
   std::atomic<int64_t> value_bytes = 0;
   pool.ParallelFor(leaves.size(), [&](size_t i) {
     ColumnEncoder encoder(layout.leaves()[leaves[i]], layout.options());
-    for (const LeafBlock* block : blocks) value_bytes += encoder.Append((*block)[leaves[i]]);
+    for (const auto& batch : batches) {
+      for (int64_t offset = 0; offset < batch->num_rows(); offset += kCachedBlockRows) {
+        const int64_t rows = std::min(kCachedBlockRows, batch->num_rows() - offset);
+        value_bytes +=
+            encoder.Append(shredder.ShredLeaf(batch->column_data(), leaves[i], offset, rows));
+      }
+    }
     group.chunks[leaves[i]] = std::move(encoder).Finish();
   });
   group.value_bytes = value_bytes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <vector>
 
 #include "base/thread_pool.h"
@@ -13,13 +13,16 @@ namespace silt {
 struct RowGroupEdit {
   std::vector<uint32_t> removed;
   std::vector<uint32_t> replaced;
-  // For each leaf of the layout that changes, its new values: a row for each of `replaced`.
-  std::vector<std::optional<LeafSlice>> values;
+  // Gives a leaf's new values for `count` of `replaced`, from the `first` on, until its next call.
+  using Values = std::function<LeafSlice(size_t first, size_t count)>;
+  // One for each leaf of the layout, which is null unless that changes.
+  std::vector<Values> values;
 };
 
-// The row group after `edit`, which must leave it a row. Unless rows are removed, the columns that
-// do not change are copied instead of decoded.
-EncodedRowGroup EditRowGroup(const FileLayout& layout, const SourceRowGroup& input,
-                             const RowGroupEdit& edit, ThreadPool& pool);
+// Gives `consume` the chunks of the row group after `edit`, which must leave it a row: in order,
+// one at a time, and each as early as it can. Unless rows are removed, the columns that do not
+// change are copied instead of decoded.
+void EditRowGroup(const FileLayout& layout, const SourceRowGroup& input, const RowGroupEdit& edit,
+                  ThreadPool& pool, const std::function<void(EncodedChunk)>& consume);
 
 }  // namespace silt

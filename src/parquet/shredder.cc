@@ -39,6 +39,8 @@ struct Step {
   Bytes def;
   Bytes rep;
   PodVector<int64_t> positions;
+  // Whether they may hold kNoPosition.
+  bool may_lack_elements = false;
 };
 
 // Dictionary indices, list offsets and list sizes, whatever their width.
@@ -77,23 +79,31 @@ Error Malformed(const LayoutNode& node, std::string_view what) {
                fmt::format("The Arrow array for column {} has {}.", node.display_name, what));
 }
 
-void FollowIndices(const LayoutNode& node, const arrow::ArrayData& array, Positions at,
+// Returns whether an element may be lacking.
+bool FollowIndices(const LayoutNode& node, const arrow::ArrayData& array, Positions at,
                    int64_t* out) {
   const auto& type = *static_cast<const arrow::DictionaryType&>(*array.type).index_type();
   const Integers indices(array, 1, type.byte_width(), arrow::is_signed_integer(type.id()));
   const uint8_t* validity = Validity(array);
   const uint64_t size = array.dictionary->length;
+  const auto check = [&](uint64_t index) {
+    if (index >= size) throw Malformed(node, "an index outside its dictionary");
+  };
+  if (!at.list && !validity) {
+    for (size_t i = 0; i < at.count; ++i)
+      check(out[i] = indices[at.begin + static_cast<int64_t>(i)]);
+    return false;
+  }
   for (size_t i = 0; i < at.count; ++i) {
     const int64_t position = at[i];
     if (position == kNoPosition ||
         (validity && !arrow::bit_util::GetBit(validity, array.offset + position))) {
       out[i] = kNoPosition;
     } else {
-      out[i] = indices[position];
-      if (static_cast<uint64_t>(out[i]) >= size)
-        throw Malformed(node, "an index outside its dictionary");
+      check(out[i] = indices[position]);
     }
   }
+  return true;
 }
 
 void FollowRuns(const arrow::ArrayData& array, Positions at, int64_t* out) {
@@ -115,8 +125,11 @@ ArrayPointer Unwrap(const LayoutNode& node, ArrayPointer array, Positions& at, S
     }
     if (id != Id::DICTIONARY && id != Id::RUN_END_ENCODED) return array;
     int64_t* followed = step.positions.Resize(at.count);
-    id == Id::DICTIONARY ? FollowIndices(node, *array, at, followed)
-                         : FollowRuns(*array, at, followed);
+    if (id == Id::DICTIONARY) {
+      step.may_lack_elements |= FollowIndices(node, *array, at, followed);
+    } else {
+      FollowRuns(*array, at, followed);
+    }
     at.list = followed;
     array = id == Id::DICTIONARY ? array->dictionary : array->child_data[1];
   }
@@ -151,20 +164,19 @@ size_t KeepValid(const arrow::ArrayData& array, Positions at, uint8_t* __restric
   return count;
 }
 
-bool MayHaveNulls(const arrow::ArrayData& array, Positions at, bool unwrapped) {
+bool MayHaveNulls(const arrow::ArrayData& array, Positions at, bool may_lack_elements) {
   if (at.count == 0) return false;
-  if (unwrapped || array.type->id() == Id::NA) return true;
+  if (may_lack_elements || array.type->id() == Id::NA) return true;
   const uint8_t* validity = Validity(array);
   return validity && (at.list || arrow::internal::CountSetBits(validity, array.offset + at.begin,
                                                                at.count) < at.count);
 }
 
 // Ends the levels whose element is null, and raises the others if the node is optional.
-void DropNulls(const LayoutNode& node, const arrow::ArrayData& array, bool unwrapped, Descent& at,
-               Step& step) {
+void DropNulls(const LayoutNode& node, const arrow::ArrayData& array, Descent& at, Step& step) {
   const size_t alive = at.positions.count;
   const uint8_t* valid = nullptr;
-  if (MayHaveNulls(array, at.positions, unwrapped)) {
+  if (MayHaveNulls(array, at.positions, step.may_lack_elements)) {
     int64_t* kept = step.positions.Resize(alive);
     const size_t count = KeepValid(array, at.positions, step.rep.Resize(alive), kept);
     at.positions = {kept, 0, count};
@@ -256,11 +268,18 @@ struct Walk {
   std::vector<LeafBuffer>& buffers;
   LeafBlock& block;
   size_t rows;
+  size_t first_leaf;
+  size_t end_leaf;
+
+  std::span<const LayoutNode> Wanted(std::span<const LayoutNode> nodes) const {
+    return {std::ranges::upper_bound(nodes, first_leaf, {}, &LayoutNode::end_leaf),
+            std::ranges::lower_bound(nodes, end_leaf, {}, &LayoutNode::first_leaf)};
+  }
 
   void Visit(const LayoutNode& node, const ArrayPointer& wrapped, Descent at) const {
     Step step;
     const ArrayPointer array = Unwrap(node, wrapped, at.positions, step);
-    DropNulls(node, *array, array != wrapped && at.positions.list, at, step);
+    DropNulls(node, *array, at, step);
     if (node.kind == Kind::kLeaf) return Emit(node, *array, at);
     if (node.kind == Kind::kStruct) return VisitFields(node, array, at);
     Step list_step;
@@ -272,7 +291,7 @@ struct Walk {
 
   void VisitFields(const LayoutNode& node, const ArrayPointer& array, const Descent& at) const {
     const Id::type id = array->type->id();
-    for (const LayoutNode& child : node.children) {
+    for (const LayoutNode& child : Wanted(node.children)) {
       if (id == Id::NA) {
         Visit(child, array, at);
       } else if (id == Id::STRUCT && child.position < array->child_data.size()) {
@@ -303,16 +322,27 @@ struct Walk {
 
 }  // namespace
 
-const LeafBlock& Shredder::Shred(const arrow::ArrayDataVector& columns, int64_t offset,
-                                 int64_t rows) {
+void Shredder::ShredLeaves(const arrow::ArrayDataVector& columns, size_t first_leaf,
+                           size_t end_leaf, int64_t offset, int64_t rows) {
   const auto count = static_cast<size_t>(rows);
-  const Walk walk{layout_, buffers_, block_, count};
-  for (const LayoutNode& node : layout_.columns()) {
+  const Walk walk{layout_, buffers_, block_, count, first_leaf, end_leaf};
+  for (const LayoutNode& node : walk.Wanted(layout_.columns())) {
     const ArrayPointer& array = columns.at(node.position);
     if (array->length < offset + rows) throw Malformed(node, "fewer rows than its batch");
     walk.Visit(node, array, {.levels = count, .positions = {nullptr, offset, count}});
   }
+}
+
+const LeafBlock& Shredder::Shred(const arrow::ArrayDataVector& columns, int64_t offset,
+                                 int64_t rows) {
+  ShredLeaves(columns, 0, block_.size(), offset, rows);
   return block_;
+}
+
+const LeafSlice& Shredder::ShredLeaf(const arrow::ArrayDataVector& columns, size_t leaf,
+                                     int64_t offset, int64_t rows) {
+  ShredLeaves(columns, leaf, leaf + 1, offset, rows);
+  return block_[leaf];
 }
 
 void Shredder::ForEachBlock(const arrow::RecordBatch& batch, int64_t most_rows,

@@ -19,6 +19,9 @@ class Shredder {
   // and lasts until the next call. Throws DELTA_NOT_NULL_CONSTRAINT_VIOLATED, or an error for a
   // value that Delta cannot hold.
   const LeafBlock& Shred(const arrow::ArrayDataVector& columns, int64_t offset, int64_t rows);
+  // The same for one leaf. Threads may shred different leaves at once.
+  const LeafSlice& ShredLeaf(const arrow::ArrayDataVector& columns, size_t leaf, int64_t offset,
+                             int64_t rows);
 
   // Calls consume(block, offset) for the rows of `batch`, at most `most_rows` at a time.
   void ForEachBlock(const arrow::RecordBatch& batch, int64_t most_rows,
@@ -28,6 +31,9 @@ class Shredder {
   int64_t EstimateRowBytes(const arrow::RecordBatch& batch);
 
  private:
+  void ShredLeaves(const arrow::ArrayDataVector& columns, size_t first_leaf, size_t end_leaf,
+                   int64_t offset, int64_t rows);
+
   const FileLayout& layout_;
   std::vector<LeafBuffer> buffers_;
   LeafBlock block_;

@@ -1,72 +1,15 @@
 #include "parquet/transcode.h"
 
 #include <arrow/buffer.h>
-#include <arrow/io/interfaces.h>
 
 #include "base/text.h"
-#include "parquet/column_decoder.h"
+#include "parquet/chunk_reader.h"
 #include "parquet/dictionary.h"
 
 namespace silt {
 namespace {
 
-using Buffers = std::vector<std::shared_ptr<arrow::Buffer>>;
-
 constexpr int64_t kDecodeRows = 4096;
-// Smaller pages compress badly and slow readers down, so they are merged instead of copied.
-constexpr int64_t kMinCopiedPageSize = 16 << 10;
-
-// The chosen chunks' bytes, with one read for each run of neighbours.
-Buffers LoadChunks(const SourceRowGroup& group, std::span<const size_t> leaves) {
-  constexpr int64_t kLargestGap = 4096;
-  const auto file = group.source->open();
-  Buffers buffers;
-  for (size_t first = 0, last = 0; first < leaves.size(); first = last) {
-    const int64_t start = group.chunks[leaves[first]].offset;
-    int64_t end = start;
-    for (; last < leaves.size(); ++last) {
-      const SourceChunk& chunk = group.chunks[leaves[last]];
-      if (chunk.offset < end || chunk.offset > end + kLargestGap) break;
-      end = chunk.offset + chunk.size;
-    }
-    const auto bytes = Unwrap(file->ReadAt(start, end - start));
-    if (bytes->size() < end - start) throw group.source->Corrupt("it is cut short");
-    for (const size_t leaf : leaves.subspan(first, last - first)) {
-      buffers.push_back(
-          arrow::SliceBuffer(bytes, group.chunks[leaf].offset - start, group.chunks[leaf].size));
-    }
-  }
-  return buffers;
-}
-
-void NamingDamage(const SourceRowGroup& group, auto action) {
-  try {
-    action();
-  } catch (const CorruptPage& damage) {
-    throw group.source->Corrupt(damage.reason);
-  }
-}
-
-// A chunk as it is stored, still without its summary. Nothing if it has pages of another kind than
-// Silt's, but for V2 pages in a chunk that stays `whole`.
-std::optional<EncodedChunk> AsEncoded(const std::shared_ptr<arrow::Buffer>& bytes, bool whole) {
-  EncodedChunk chunk{.pieces = {bytes}, .size = bytes->size()};
-  for (std::span<const uint8_t> rest = bytes->span_as<uint8_t>(); !rest.empty();) {
-    const Page page = TakePage(rest);
-    CheckCrc(page);
-    if (page.kind == PageKind::kDictionary && chunk.uncompressed_size == 0) {
-      chunk.dictionary_size = page.header_size + page.body.size();
-    } else if ((page.kind == PageKind::kData || (whole && page.kind == PageKind::kDataV2)) &&
-               page.encoding != PageEncoding::kRle) {
-      ++(page.encoding == PageEncoding::kPlain ? chunk.plain_pages : chunk.indexed_pages);
-      chunk.levels += page.count;
-    } else {
-      return std::nullopt;
-    }
-    chunk.uncompressed_size += page.header_size + page.uncompressed_size;
-  }
-  return chunk;
-}
 
 // Builds one column of a merged row group.
 class ColumnMerger {
@@ -107,11 +50,6 @@ class ColumnMerger {
   EncodedChunk Finish() && { return whole_ ? *std::move(whole_) : std::move(encoder_).Finish(); }
 
  private:
-  static bool HasLargePlainPages(const EncodedChunk& chunk) {
-    return chunk.dictionary_size == 0 &&
-           chunk.uncompressed_size >= kMinCopiedPageSize * chunk.plain_pages;
-  }
-
   void Decode(int64_t rows, auto consume) {
     for (; rows > 0; rows -= kDecodeRows) consume(decoder_.Read(std::min(rows, kDecodeRows)));
     decoder_.CheckEnd();

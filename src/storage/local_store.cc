@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "base/arrow_status.h"
+#include "base/buffer_pool.h"
 #include "base/text.h"
 #include "base/uuid.h"
 #include "storage/request_pool.h"
@@ -24,7 +25,7 @@
 namespace silt {
 namespace {
 
-constexpr int64_t kWriteBackBytes = 1 << 20;
+constexpr int64_t kWriteBackBytes = 512 << 10;
 // Spare capacity after a file's bytes, so that a SIMD parser can read them in place.
 constexpr size_t kReadPadding = 64;
 
@@ -134,7 +135,7 @@ class FolderLock {
 class EarlyFlush {
  public:
   void Wrote(int64_t bytes, const Descriptor& folder) {
-    constexpr int64_t kFlushBytes = 8 << 20;
+    constexpr int64_t kFlushBytes = 512 << 10;
     const std::lock_guard lock(mutex_);
     unflushed_ += bytes;
     if (unflushed_ < kFlushBytes) return;
@@ -264,7 +265,7 @@ class LocalStore : public Store {
     const std::string path = LocationOf(key);
     Descriptor file = OpenAt(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
     if (!file) ThrowSystemError("open", path);
-    return Unwrap(arrow::io::ReadableFile::Open(file.Release()));
+    return Unwrap(arrow::io::ReadableFile::Open(file.Release(), BufferPool()));
   }
 
   std::optional<FileContents> Read(const std::string& key) override {

@@ -84,17 +84,22 @@ class Editor {
   void RunWave(std::span<const Task> tasks, int64_t replaced_rows) {
     std::shared_ptr<arrow::RecordBatch> values;
     if (replaced_rows > 0 && replaced_layout_) values = Fetch(tasks, replaced_rows);
+    if (values && values->num_rows() != replaced_rows)
+      throw InternalError(
+          fmt::format("{} rows came to replace {}.", values->num_rows(), replaced_rows));
     std::vector<int64_t> offsets = {0};
     for (const Task& task : tasks) offsets.push_back(offsets.back() + task.replaced_rows);
     context_.pool.ParallelFor(tasks.size(), [&](size_t i) { Run(tasks[i], values, offsets[i]); });
   }
 
   std::shared_ptr<arrow::RecordBatch> Fetch(std::span<const Task> tasks, int64_t rows) {
+    if (replacements_.all) {
+      rows_per_wave_ = replacements_.all->num_rows();
+      return replacements_.all->Slice(std::exchange(fetched_, fetched_ + rows), rows);
+    }
     RowAddress last = tasks.back().start;
     last.position += tasks.back().group->rows - 1;
     std::shared_ptr<arrow::RecordBatch> values = replacements_.fetch(tasks[0].start, last);
-    if (values->num_rows() != rows)
-      throw InternalError(fmt::format("{} rows came to replace {}.", values->num_rows(), rows));
     const int64_t wave_bytes = std::min<int64_t>(context_.memory.buffer_share() / 8, 256 << 20);
     rows_per_wave_ = wave_bytes / (1 + arrow::util::TotalBufferSize(*values) / rows);
     return values;
@@ -106,17 +111,26 @@ class Editor {
     const SourceRowGroup& group = *task.group;
     RowGroupEdit edit{file.removed.OffsetsIn(task.start.position, group.rows),
                       file.replaced.OffsetsIn(task.start.position, group.rows),
-                      std::vector<std::optional<LeafSlice>>(group.chunks.size())};
+                      std::vector<RowGroupEdit::Values>(group.chunks.size())};
     std::optional<Shredder> shredder;
     if (values && task.replaced_rows > 0) {
-      const LeafBlock& block = shredder.emplace(*replaced_layout_)
-                                   .Shred(values->column_data(), offset, task.replaced_rows);
-      for (size_t i = 0; i < block.size(); ++i) edit.values[replaced_leaves_[i]] = block[i];
+      shredder.emplace(*replaced_layout_);
+      for (size_t i = 0; i < replaced_leaves_.size(); ++i) {
+        edit.values[replaced_leaves_[i]] = [&, i](int64_t first, int64_t count) {
+          return shredder->ShredLeaf(values->column_data(), i, offset + first, count);
+        };
+      }
     }
-    std::vector<EncodedRowGroup> edited;
-    edited.push_back(EditRowGroup(output_.layout(), group, edit, context_.pool));
-    task.file->series.Append(task.turn, std::move(edited));
-    if (--task.file->groups_left == 0) task.file->series.CloseFile();
+    const int64_t rows = group.rows - std::ssize(edit.removed);
+    const auto produce =
+        std::bind_front(EditRowGroup, std::cref(output_.layout()), std::cref(group),
+                        std::cref(edit), std::ref(context_.pool));
+    FileSeries& series = task.file->series;
+    if (task.file->input->groups().size() == 1) return series.WriteAlone(rows, produce);
+    std::vector<EncodedRowGroup> edited = {{.rows = rows}};
+    produce([&](EncodedChunk chunk) { edited[0].chunks.push_back(std::move(chunk)); });
+    series.Append(task.turn, std::move(edited));
+    if (--task.file->groups_left == 0) series.CloseFile();
   }
 
   const Context& context_;
@@ -127,6 +141,7 @@ class Editor {
   std::optional<FileLayout> replaced_layout_;
   std::vector<Task> tasks_;
   int64_t rows_per_wave_ = kRowGroupRows;
+  int64_t fetched_ = 0;
 };
 
 }  // namespace

@@ -29,7 +29,9 @@ struct RowAddress {
 struct Replacements {
   // Ascending positions in the files' schema, and none of a partition column.
   std::vector<size_t> columns;
-  // Those columns of the replaced rows from `first` to `last`, in the order of their addresses.
+  // Those columns of the replaced rows in the order of their addresses: all, if they are in memory
+  // anyway, and otherwise those from `first` to `last`.
+  std::shared_ptr<arrow::RecordBatch> all;
   std::function<std::shared_ptr<arrow::RecordBatch>(RowAddress first, RowAddress last)> fetch;
 };
 

@@ -38,6 +38,14 @@ void FileSeries::Append(EncodedRowGroup group) {
   Append(TakeTurn(), std::move(groups));
 }
 
+void FileSeries::WriteAlone(
+    int64_t rows, const std::function<void(const std::function<void(EncodedChunk)>&)>& produce) {
+  open_ = files_.Create(prototype_);
+  produce([&](const EncodedChunk& chunk) { open_->writer->AppendChunk(chunk); });
+  open_->writer->EndRowGroup(rows);
+  EndFile();
+}
+
 void FileSeries::CloseFile() {
   std::unique_lock lock(mutex_);
   progressed_.wait(lock, [&] { return !writing_; });

@@ -22,6 +22,10 @@ class FileSeries {
   size_t TakeTurn() { return turns_taken_++; }
   void Append(size_t turn, std::vector<EncodedRowGroup> groups);
   void Append(EncodedRowGroup group);
+  // Instead of those, for a file of one row group. It is written while `produce` makes its chunks,
+  // so that the disk is nearly done when that is.
+  void WriteAlone(int64_t rows,
+                  const std::function<void(const std::function<void(EncodedChunk)>&)>& produce);
 
   bool is_open() const { return is_open_; }
   // Ends the current file, once any running Append has. A later Append starts another.

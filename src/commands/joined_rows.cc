@@ -1,0 +1,94 @@
+#include "commands/joined_rows.h"
+
+#include <arrow/array.h>
+#include <arrow/table.h>
+
+#include <numeric>
+
+#include "analyze/operators.h"
+#include "base/arrow_status.h"
+#include "engine/held_rows.h"
+
+namespace silt {
+namespace {
+
+using enum TypeKind;
+
+int PositionOf(const ExprPtr& column, const PlanPtr& plan) {
+  return static_cast<int>(std::ranges::find(plan->output, column) - plan->output.begin());
+}
+
+// A scan of `rows`, whose columns are `columns`, with their positions as one more.
+PlanPtr Numbered(const arrow::Table& rows, Exprs columns, const ExprPtr& number) {
+  std::vector<int64_t> numbers(rows.num_rows());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  columns.push_back(number);
+  return ScanOfHeld(
+      Unwrap(rows.AddColumn(rows.num_columns(), arrow::field("number", arrow::int64()),
+                            std::make_shared<arrow::ChunkedArray>(AsArray(std::move(numbers))))),
+      std::move(columns));
+}
+
+}  // namespace
+
+JoinedRows::JoinedRows(StatementRun& run, const PlanPtr& source, Exprs values)
+    : run_(run), values_(std::move(values)) {
+  if (const auto held = run.runner().Held(source, values_))
+    held_values_ = TryToCombine(*held, run.context().pool);
+  source_ = held_values_
+                ? Numbered(*run.runner().Held(source, source->output), source->output, source_row_)
+                : WithColumn(source, source_row_, IntLiteral(0, kLong));
+}
+
+void JoinedRows::Keep(const PlanPtr& join, const ExprPtr& clause, Exprs needed) {
+  clause_ = clause;
+  needed.insert(needed.end(), {clause, source_row_});
+  if (!held_values_) needed.insert(needed.end(), values_.begin(), values_.end());
+  kept_ = run_.runner().Keep(Project(join, needed));
+  if (!held_values_) return;
+  if (const auto held = run_.runner().Held(kept_, needed))
+    held_ = TryToCombine(*held, run_.context().pool);
+  if (held_ || values_.empty()) return;
+
+  const ExprPtr number = NewColumn(kLong);
+  const PlanPtr values =
+      Numbered(*Unwrap(arrow::Table::FromRecordBatches({held_values_})), values_, number);
+  kept_ =
+      Join(sql::JoinKind::kLeft, kept_, values, Sql("$0 = $1", {source_row_, number}, kBoolean));
+}
+
+PlanPtr JoinedRows::Of(std::span<const int> clauses, const Exprs& order) const {
+  if (!held_) {
+    Exprs terms;
+    for (const int clause : clauses)
+      terms.push_back(Sql("$0 = $1", {clause_, IntLiteral(clause)}, kBoolean));
+    return Filter(kept_, Or(std::move(terms)));
+  }
+  const auto* chosen = held_->column_data(PositionOf(clause_, kept_))->GetValues<int32_t>(1);
+  std::vector<int64_t> picked;
+  for (int64_t row = 0; row < held_->num_rows(); ++row) {
+    if (std::ranges::find(clauses, chosen[row]) != clauses.end()) picked.push_back(row);
+  }
+  if (!order.empty()) {
+    SortRows(picked, *held_->column(PositionOf(order.front(), kept_)),
+             *held_->column(PositionOf(order.back(), kept_)));
+  }
+  const std::shared_ptr<arrow::RecordBatch> rows = TakeRows(held_, std::move(picked));
+
+  arrow::FieldVector fields = rows->schema()->fields();
+  arrow::ArrayVector columns = rows->columns();
+  const std::shared_ptr<arrow::Array> numbers = columns[PositionOf(source_row_, kept_)];
+  for (const auto& field : held_values_->schema()->fields()) {
+    const auto& values =
+        held_values_->column(static_cast<int>(columns.size()) - rows->num_columns());
+    // As a dictionary, which the writer reads through.
+    fields.push_back(field->WithType(arrow::dictionary(arrow::int64(), field->type())));
+    columns.push_back(
+        std::make_shared<arrow::DictionaryArray>(fields.back()->type(), numbers, values));
+  }
+  Exprs output = kept_->output;
+  output.insert(output.end(), values_.begin(), values_.end());
+  return ScanOfHeld(arrow::Table::Make(arrow::schema(fields), columns), std::move(output));
+}
+
+}  // namespace silt
