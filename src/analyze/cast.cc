@@ -4,6 +4,7 @@
 
 #include "analyze/coercion.h"
 #include "analyze/operators.h"
+#include "analyze/variant.h"
 #include "functions/cast_value.h"
 
 namespace silt {
@@ -78,6 +79,8 @@ ExprPtr Cast(const ExprPtr& value, const Type& to, const CastOptions& options) {
   if (from.is(kVoid) && value->has(kHasAggregate | kIsVolatile))
     return Sql("CASE WHEN $0 IS NULL THEN NULL END", {value}, to);
   if (from.is(kVoid) || value->is_null()) return NullOf(to);
+  if (from.is(kVariant)) return VariantGet(value, nullptr, to, options);
+  if (to.is(kVariant)) return CastToVariant(value);
   if (!from.is_nested()) return CastScalar(value, to, options);
   if (to.is(kString)) return NestedToString(value, options);
   return MapChildren(value, to, [&](const ExprPtr& child, size_t index) {

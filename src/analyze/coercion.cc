@@ -66,7 +66,13 @@ std::optional<Type> WiderType(const Type& a, const Type& b, bool promote_strings
 
 bool CanCast(const Type& from, const Type& to) {
   if (from == to || from.is(kVoid)) return true;
-  if (to.is(kString)) return !from.Contains(kVariant);
+  if (to.is(kString)) return true;
+  if (to.is(kVariant)) return IsAtomic(from) && !from.is_interval();
+  if (from.is(kVariant)) {
+    return !to.is(kVoid) && !to.is_interval() && (!to.is(kMap) || to.key().is(kString)) &&
+           std::ranges::all_of(to.fields(),
+                               [&](const Field& field) { return CanCast(from, field.type); });
+  }
   if (!IsAtomic(from) || !IsAtomic(to)) return AllChildren(from, to, CanCast);
   if (from.is(kString)) return !to.is(kVoid);
   const auto converts = [](const Type& a, const Type& b) {

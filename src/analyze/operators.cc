@@ -105,7 +105,12 @@ ExprPtr Transform(const ExprPtr& array, const std::function<ExprPtr(const ExprPt
 
 ExprPtr Once(const ExprPtr& value, const std::function<ExprPtr(const ExprPtr&)>& use) {
   constexpr int64_t kLargestRepeated = 40;
-  if (value->size <= kLargestRepeated && !value->has(kIsVolatile)) return use(value);
+  return value->size <= kLargestRepeated && !value->has(kIsVolatile) ? use(value)
+                                                                     : Shared(value, use);
+}
+
+ExprPtr Shared(const ExprPtr& value, const std::function<ExprPtr(const ExprPtr&)>& use) {
+  if (value->size == 1 && !value->has(kIsVolatile)) return use(value);
   const ExprPtr variable = NewVariable(value->type);
   const ExprPtr body = use(variable);
   int uses = 0;

@@ -35,6 +35,8 @@ ExprPtr Transform(const ExprPtr& array, const std::function<ExprPtr(const ExprPt
 // What `use` makes of `value`, which is computed once however often `use` mentions it, if it is
 // volatile or large.
 ExprPtr Once(const ExprPtr& value, const std::function<ExprPtr(const ExprPtr&)>& use);
+// The same for a value that is costly, however small.
+ExprPtr Shared(const ExprPtr& value, const std::function<ExprPtr(const ExprPtr&)>& use);
 // What the lambda (so far, element) -> ... makes of `start` and each element in turn.
 ExprPtr Fold(const ExprPtr& array, const ExprPtr& start, const ExprPtr& lambda);
 // The strings of an array that are not NULL, with a separator between them.

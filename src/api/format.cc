@@ -13,6 +13,7 @@
 #include "base/arrow_status.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "functions/variant_json.h"
 #include "schema/arrow_types.h"
 #include "schema/value_text.h"
 #include "sql/parser.h"
@@ -60,6 +61,8 @@ std::vector<Column> ColumnsOf(const Result& result) {
     column.type = TypeOf(*field->type(), column.zone);
     // Arrow does not know an interval's units.
     if (column.type.is_interval()) column.type = sql::ParseType(result.types.at(columns.size()));
+    if (column.type.is(TypeKind::kStruct) && result.types.at(columns.size()) == "variant")
+      column.type = TypeKind::kVariant;
     columns.push_back(std::move(column));
   }
   return columns;
@@ -73,7 +76,17 @@ void ForEachRow(const arrow::Table& table,
   }
 }
 
+std::string VariantText(const arrow::Array& array, int64_t row, const TimeZone& zone) {
+  const auto part = [&](int field) {
+    return static_cast<const arrow::BinaryArray&>(
+               *static_cast<const arrow::StructArray&>(array).field(field))
+        .GetView(row);
+  };
+  return VariantToJson(VariantKeys(part(0)), part(1), zone);
+}
+
 std::string Text(const arrow::Array& array, int64_t row, const Column& column) {
+  if (column.type.is(TypeKind::kVariant)) return VariantText(array, row, column.zone);
   if (!column.type.is(TypeKind::kBinary))
     return FormatElement(array, row, column.type, column.zone);
   const std::string_view bytes = static_cast<const arrow::BinaryArray&>(array).GetView(row);
@@ -176,6 +189,8 @@ void WriteJson(const arrow::Array& array, int64_t row, const Type& type, const T
                JsonWriter& json) {
   if (array.IsNull(row)) {
     json.Null();
+  } else if (type.is(TypeKind::kVariant)) {
+    json.Raw(VariantText(array, row, zone));
   } else if (type.is(TypeKind::kStruct)) {
     json.BeginObject();
     for (int i = 0; i < array.num_fields(); ++i) {

@@ -35,6 +35,10 @@ Result MergedRows(int64_t updated, int64_t deleted, int64_t inserted) {
                   {{updated + deleted + inserted, updated, deleted, inserted}});
 }
 
+ExprPtr RowNumber() {
+  return Finish({.kind = Expr::Kind::kWindow, .type = kLong, .sql = "row_number() OVER ()"});
+}
+
 Properties Parameters(const sql::Merge& merge) {
   static constexpr const char* kKinds[] = {"matchedPredicates", "notMatchedPredicates",
                                            "notMatchedBySourcePredicates"};
@@ -77,11 +81,12 @@ class MergeCommand {
     const std::vector<GivenColumn> inserts = clauses.Given(kInsert, index_, schema, {});
 
     const int64_t start_ms = NowMillis();
+    if (clauses.on()->has(kHasSubquery)) source_number_ = Extend(source_.plan, {RowNumber()})[0];
     // It is read more than once, and must be the same each time.
     source_.plan = run_.runner().Keep(source_.plan);
     metrics_ = {{"numSourceRows", run_.runner().CountRows(source_.plan)},
                 {"materializeSourceTimeMs", NowMillis() - start_ms}};
-    const PlanPtr target = changes.Scan(Reach(clauses, changes.row()));
+    const Target target = MatchableTarget(clauses, changes);
     PlanPtr new_rows;
     if (clauses.Has(kUpdate) || clauses.Has(kDelete)) {
       const JoinedRows rows = JoinAndChoose(clauses, changes, target, updates, inserts);
@@ -93,7 +98,7 @@ class MergeCommand {
       }
       if (clauses.Has(kInsert)) new_rows = rows.Of(clauses.IndexesOf(kInsert), {rows.source_row()});
     } else {
-      new_rows = Filter(WithColumn(Join(JoinKind::kAnti, source_.plan, target, clauses.on()),
+      new_rows = Filter(WithColumn(Join(JoinKind::kAnti, source_.plan, target.rows, target.on),
                                    index_, clauses.Choose(kNotMatched)),
                         Not(IsNullTest(index_)));
     }
@@ -104,6 +109,12 @@ class MergeCommand {
   }
 
  private:
+  // What the source is joined with, and on which condition.
+  struct Target {
+    PlanPtr rows;
+    ExprPtr on;
+  };
+
   MergeClauses Bind(const Relation& target) {
     return {run_,
             merge_,
@@ -139,9 +150,22 @@ class MergeCommand {
     return Predicate::Or(std::move(terms));
   }
 
+  // The engine takes any subquery only in the condition of an inner join. That one then finds the
+  // pairs, and each row of the target gets the number of its source row.
+  Target MatchableTarget(const MergeClauses& clauses, RowChanges& changes) {
+    const PlanPtr rows = changes.Scan(Reach(clauses, changes.row()));
+    if (!source_number_) return {rows, clauses.on()};
+    const Exprs own = {changes.file(), changes.position(), source_number_};
+    const Exprs paired = NewColumnsLike(own);
+    const PlanPtr pairs = Share(
+        {Plan::Project{own}, {Join(JoinKind::kInner, rows, source_.plan, clauses.on())}, paired});
+    const auto same = [&](size_t i) { return Sql("$0 = $1", {own[i], paired[i]}, kBoolean); };
+    return {Join(JoinKind::kLeft, rows, pairs, And({same(0), same(1)})), same(2)};
+  }
+
   // The joined rows that match or that a clause applies to, with the columns that are needed later.
   JoinedRows JoinAndChoose(const MergeClauses& clauses, const RowChanges& changes,
-                           const PlanPtr& target, const std::vector<GivenColumn>& updates,
+                           const Target& target, const std::vector<GivenColumn>& updates,
                            const std::vector<GivenColumn>& inserts) {
     Exprs values;
     std::ranges::copy_if(source_.plan->output, std::back_inserter(values),
@@ -153,7 +177,7 @@ class MergeCommand {
                               ? (clauses.Has(kNotMatched) ? JoinKind::kFull : JoinKind::kLeft)
                               : (clauses.Has(kNotMatched) ? JoinKind::kRight : JoinKind::kInner);
     const PlanPtr join =
-        WithColumn(Join(kind, target, rows.source(), clauses.on()), index_,
+        WithColumn(Join(kind, target.rows, rows.source(), target.on), index_,
                    Case({IsNullTest(changes.file()), clauses.Choose(kNotMatched),
                          IsNullTest(rows.source_row()), clauses.Choose(kNotMatchedBySource),
                          Coalesce({clauses.Choose(kMatched), IntLiteral(kOnlyMatched)})}));
@@ -220,6 +244,8 @@ class MergeCommand {
   const bool evolves_;
   Transaction transaction_;
   Relation source_;
+  // Null unless ON has a subquery.
+  ExprPtr source_number_;
   // The clause that applies to a joined row.
   const ExprPtr index_ = NewColumn(kInteger);
   int64_t updated_by_absence_ = 0;

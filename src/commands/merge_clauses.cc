@@ -37,8 +37,7 @@ MergeClauses::MergeClauses(StatementRun& run, const sql::Merge& merge, const Sch
   std::vector<NamedExpr> both = target.columns;
   for (size_t i = schema.size(); i < both.size(); ++i) both[i].hidden = true;
   both.insert(both.end(), source.columns.begin(), source.columns.end());
-  on_ = BindMergeCondition(*merge.on.expr,
-                           {.environment = run, .columns = both, .allows_subqueries = false});
+  on_ = BindMergeCondition(*merge.on.expr, {run, both});
   for (const sql::MergeClause& clause : merge.clauses) {
     const Scope scope{run, clause.when == When::kMatched
                                ? both

@@ -41,8 +41,8 @@ void CollectKeys(const ExprPtr& condition, const Relation& target, const Exprs& 
         own->args[0]->type.kind() <= type.kind())
       own = own->args[0];
     const std::optional<ColumnPath> column = ColumnPathOf(*own, target);
-    if (column && other->has(kHasColumn) && !type.is_nested() && !type.is_floating() &&
-        !type.is(TypeKind::kVariant) && UsesOnly(*other, source))
+    if (column && other->has(kHasColumn) && !other->has(kHasSubquery) && !type.is_nested() &&
+        !type.is_floating() && !type.is(TypeKind::kVariant) && UsesOnly(*other, source))
       keys.push_back({*column, other, condition->name == "<=>"});
   }
 }

@@ -111,6 +111,13 @@ ExprPtr Assignment::Apply(const ExprPtr& value, const Type& declared,
                 fmt::format("A struct cannot be stored in the {} field {}.", declared.ToSql(),
                             ToString(column)));
   }
+  // A cast would store JSON text as one string.
+  if (from.is(kString) && declared.is(kVariant)) {
+    throw Error(
+        "DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION",
+        fmt::format("The column {} is a VARIANT, but its value is a STRING.", ToString(column)),
+        "Use parse_json for JSON text, and CAST(... AS VARIANT) to store a string as it is.");
+  }
   const Type stored = WithoutLengths(declared);
   if (policy == "STRICT" && !CanUpcast(from, stored)) {
     throw Error("CANNOT_UP_CAST_DATATYPE",

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <simdjson.h>
 
 #include <cmath>
 
@@ -10,6 +9,7 @@
 #include "base/text.h"
 #include "functions/datetime_pattern.h"
 #include "functions/encodings.h"
+#include "functions/json_document.h"
 #include "schema/value_text.h"
 
 namespace silt {
@@ -17,15 +17,6 @@ namespace {
 
 using enum TypeKind;
 namespace ondemand = simdjson::ondemand;
-
-// Calls `read` with the document, which is valid until the next call on this thread.
-auto WithDocument(std::string_view json, const auto& read) {
-  thread_local ondemand::parser parser;
-  thread_local std::string padded;
-  padded.assign(json).append(simdjson::SIMDJSON_PADDING, ' ');
-  ondemand::document document = parser.iterate(padded.data(), json.size(), padded.size());
-  return read(document);
-}
 
 // Visiting every value is what makes the on-demand parser check it. Its DOM parser would refuse
 // integers past 64 bits, which decimals can hold.
@@ -58,16 +49,11 @@ std::string Unquoted(std::string_view json) {
   });
 }
 
-struct PathStep {
-  std::optional<std::string_view> name;
-  std::optional<size_t> index;  // With neither: every element.
-};
-
 std::optional<PathStep> TakeStep(std::string_view& path) {
   const bool dotted = path[0] == '.';
-  const bool quoted = path.starts_with("['");
-  const size_t end =
-      dotted ? std::min(path.find_first_of(".[", 1), path.size()) : path.find(quoted ? "']" : "]");
+  const bool quoted = path.starts_with("['") || path.starts_with("[\"");
+  const size_t end = dotted ? std::min(path.find_first_of(".[", 1), path.size())
+                            : path.find(quoted ? std::string{path[1], ']'} : "]", 1 + quoted);
   if (end == path.npos || (!dotted && path[0] != '[')) return std::nullopt;
   const std::string_view inside = path.substr(1 + quoted, end - 1 - quoted);
   path.remove_prefix(end + !dotted + quoted);
@@ -93,11 +79,10 @@ void AppendStep(const std::string& json, const PathStep& step, std::vector<std::
 }  // namespace
 
 std::optional<std::string> CheckedJson(std::string_view json) {
-  constexpr size_t kMaxBrackets = 1000;
   int64_t depth = 0;
   for (const char c : json) {
     depth = std::max<int64_t>(depth + (c == '[' || c == '{') - (c == ']' || c == '}'), 0);
-    if (depth > kMaxBrackets) return std::nullopt;
+    if (depth > kMaxJsonDepth) return std::nullopt;
   }
   try {
     if (!WithDocument(json, [](ondemand::document& document) {
@@ -136,16 +121,26 @@ std::optional<std::vector<std::pair<std::string, std::string>>> JsonMembers(std:
   });
 }
 
-std::optional<std::string> GetJsonObject(std::string_view json, std::string_view path) {
-  std::optional<std::string> checked = CheckedJson(json);
-  if (!checked || !path.starts_with('$')) return std::nullopt;
-  std::vector<std::string> found = {*std::move(checked)};
-  bool fanned_out = false;
+std::optional<std::vector<PathStep>> ParsePath(std::string_view path) {
+  if (!path.starts_with('$')) return std::nullopt;
+  std::vector<PathStep> steps;
   for (path.remove_prefix(1); !path.empty();) {
     const std::optional<PathStep> step = TakeStep(path);
     if (!step) return std::nullopt;
-    fanned_out |= !step->name && !step->index;
-    for (const std::string& value : std::exchange(found, {})) AppendStep(value, *step, found);
+    steps.push_back(*step);
+  }
+  return steps;
+}
+
+std::optional<std::string> GetJsonObject(std::string_view json, std::string_view path) {
+  std::optional<std::string> checked = CheckedJson(json);
+  const std::optional<std::vector<PathStep>> steps = ParsePath(path);
+  if (!checked || !steps) return std::nullopt;
+  std::vector<std::string> found = {*std::move(checked)};
+  bool fanned_out = false;
+  for (const PathStep& step : *steps) {
+    fanned_out |= !step.name && !step.index;
+    for (const std::string& value : std::exchange(found, {})) AppendStep(value, step, found);
   }
   if (found.empty()) return std::nullopt;
   if (found.size() > 1) return fmt::format("[{}]", fmt::join(found, ","));

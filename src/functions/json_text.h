@@ -10,7 +10,15 @@
 // Reading JSON text one level at a time. Numbers keep the digits that they were written with.
 namespace silt {
 
-// Spark's get_json_object: $.a.b, $['a'], $[0] and $[*]. A string comes back without its quotes.
+struct PathStep {
+  std::optional<std::string_view> name;
+  std::optional<size_t> index;  // With neither: every element.
+};
+
+// The steps of $.a.b, $['a'], $[0] or $[*], which borrow from it. Nothing if it is malformed.
+std::optional<std::vector<PathStep>> ParsePath(std::string_view path);
+
+// Spark's get_json_object. A string comes back without its quotes.
 std::optional<std::string> GetJsonObject(std::string_view json, std::string_view path);
 
 // These take one well-formed value, and give its parts as JSON text. Nothing if it is of another

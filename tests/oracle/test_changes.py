@@ -1,6 +1,9 @@
 """Silt and Delta Spark taking turns on one table that has every feature on."""
 
+import json
 from random import Random
+
+import pyarrow as pa
 
 import silt
 from support.spark import spark_engine
@@ -92,3 +95,29 @@ def test_variants_survive_changes_to_their_rows(spark, tmp_path):
     session.sql(f"OPTIMIZE {table}")
     rows = spark_engine(spark)(f"SELECT id, to_json(v) FROM {table} ORDER BY id").rows
     assert rows == ['2 | {"k":2}', '3 | {"k":2}', '10 | {"k":1}', '11 | {"k":1}']
+
+
+def random_json(random, depth=0):
+    kind = random.randrange(4 if depth > 2 else 6)
+    size = random.choice([0, 2, 5, 300 if depth == 0 else 1])
+    return [
+        lambda: random.choice([None, True, False]),
+        lambda: random.randrange(-(2 ** random.randrange(70)), 2 ** random.randrange(70)),
+        lambda: random.uniform(-1, 1) * 10.0 ** random.randrange(-20, 25),
+        lambda: 'é"x' * random.choice([0, 1, 40]),
+        lambda: [random_json(random, depth + 1) for _ in range(size)],
+        lambda: {f"k{random.randrange(999)}": random_json(random, depth + 1) for _ in range(size)},
+    ][kind]()
+
+
+def test_each_engine_reads_the_variants_that_the_other_parsed(spark, tmp_path):
+    random = Random(8)
+    texts = pa.table({"id": range(300), "j": [json.dumps(random_json(random)) for _ in range(300)]})
+    table, session = f"delta.`{tmp_path}/t`", silt.connect(tmp_path / "warehouse")
+    session.sql(f"CREATE TABLE {table} AS SELECT *, parse_json(j) AS v FROM r", tables={"r": texts})
+    spark.sql(f"INSERT INTO {table} SELECT id + 1000, j, parse_json(j) FROM {table}")
+    parts = ", ".join(f"try_variant_get(v, '$.k{key}', 'string')" for key in range(0, 999, 50))
+    query = f"SELECT to_json(v), try_cast(v AS DOUBLE), {parts} FROM {table} ORDER BY id"
+    rows = spark_engine(spark)(query).rows
+    assert rows[:300] == rows[300:]
+    assert silt_engine(session)(query).rows == rows

@@ -4,6 +4,7 @@
 #include "analyze/coercion.h"
 #include "analyze/functions/groups.h"
 #include "analyze/operators.h"
+#include "analyze/variant.h"
 #include "base/json_writer.h"
 #include "functions/json_text.h"
 #include "sql/parser.h"
@@ -35,7 +36,7 @@ ExprPtr ToJson(const ExprPtr& value, const TimeZone& zone) {
                   }),
         "}");
   }
-  if (type.is(kVariant)) throw Error("UNSUPPORTED_FEATURE", "Silt cannot write a VARIANT as JSON.");
+  if (type.is(kVariant)) return JsonOfVariant(value, zone);
   if (!type.is(kStruct))
     return CallKernel(
         "json", Scalar([](const Row& row) { return ValueToJson(row[0], row.type(0), row.zone()); }),
@@ -84,15 +85,12 @@ ExprPtr FromJson(const ExprPtr& json, const Type& type, const TimeZone& zone);
 ExprPtr StructFromJson(const ExprPtr& json, const Type& type, const TimeZone& zone) {
   const ExprPtr members = MakeMap(Parts("json_keys", Members<0>, json, "{"),
                                   Parts("json_values", Members<1>, json, "{"));
-  // As a lambda's parameter, the object is taken apart once for all the fields.
-  const ExprPtr structs =
-      Transform(MakeArray({members}, members->type), [&](const ExprPtr& object) {
-        Exprs fields;
-        for (const Field& field : type.fields())
-          fields.push_back(FromJson(AccessField(object, field.name), field.type, zone));
-        return MakeStruct(std::move(fields), FieldNames(type.fields()));
-      });
-  return Sql("list_extract($0, 1)", {structs}, type);
+  return Shared(members, [&](const ExprPtr& object) {
+    Exprs fields;
+    for (const Field& field : type.fields())
+      fields.push_back(FromJson(AccessField(object, field.name), field.type, zone));
+    return MakeStruct(std::move(fields), FieldNames(type.fields()));
+  });
 }
 
 ExprPtr FromJson(const ExprPtr& json, const Type& type, const TimeZone& zone) {
@@ -101,7 +99,8 @@ ExprPtr FromJson(const ExprPtr& json, const Type& type, const TimeZone& zone) {
   };
   if (type.is(kArray)) return each(Parts("json_elements", Elements, json, "["), type.element());
   if (type.is(kStruct)) return Case({StartsWith(json, "{"), StructFromJson(json, type, zone)});
-  if (type.is(kVariant) || (type.is(kMap) && !type.key().is(kString))) {
+  if (type.is(kVariant)) return ParseJson(json, /*lenient=*/true);
+  if (type.is(kMap) && !type.key().is(kString)) {
     throw Error("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA",
                 fmt::format("from_json cannot make a {}.", type.ToSql()));
   }
@@ -127,12 +126,34 @@ ExprPtr BindFromJson(Call& call) {
                StructFromJson(Checked(call.args[0]), type, call.zone())});
 }
 
+template <bool kLenient>
+ExprPtr BindVariantGet(Call& call) {
+  const Value name = call.Constant(2);
+  const Type type =
+      IsNull(name) ? Type() : WithoutLengths(sql::ParseType(std::get<std::string>(name)));
+  if (!CanCast(kVariant, type)) {
+    throw Error("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION",
+                fmt::format("Cannot cast VARIANT to {}.", type.ToSql()));
+  }
+  return VariantGet(call.args[0], call.args[1], type, {call.zone(), kLenient});
+}
+
 }  // namespace
 
 std::vector<Function> JsonFunctions() {
   return {
       {"get_json_object", "string, string -> string",
        Scalar([](Text json, Text path) { return GetJsonObject(json, path); })},
+      // For the colon operator.
+      {"get_json_object", "variant, string -> variant", Defined{"variant_get(a, b)"}},
+      {"parse_json", "string -> variant",
+       +[](Call& call) { return ParseJson(call.args[0], /*lenient=*/false); }},
+      {"try_parse_json", "string -> variant",
+       +[](Call& call) { return ParseJson(call.args[0], /*lenient=*/true); }},
+      {"variant_get", "variant, string, string='variant' -> ?", BindVariantGet<false>},
+      {"try_variant_get", "variant, string, string='variant' -> ?", BindVariantGet<true>},
+      {"is_variant_null", "variant -> boolean",
+       +[](Call& call) { return IsVariantNull(call.args[0]); }},
       {"json_array_length", "string -> int",
        +[](Call& call) {
          return call.Invoke("size", {Parts("json_elements", Elements, Checked(call.args[0]), "[")});
@@ -142,7 +163,8 @@ std::vector<Function> JsonFunctions() {
       {"from_json", "string, string -> ?", BindFromJson},
       {"to_json", "any -> string",
        +[](Call& call) {
-         if (!call.type(0).is_nested()) throw call.Mismatch("a struct, an array or a map");
+         if (!call.type(0).is_nested() && !call.type(0).is(kVariant))
+           throw call.Mismatch("a struct, an array, a map or a variant");
          return ToJson(call.args[0], call.zone());
        }},
       {"_iso_text", "datetime -> string", Scalar([](int64_t timestamp, const Row& row) {
