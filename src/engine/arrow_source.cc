@@ -1,17 +1,13 @@
 #include "engine/arrow_source.h"
 
 #include <arrow/api.h>
-#include <arrow/compute/api.h>
-#include <arrow/compute/initialize.h>
-#include <arrow/extension_type.h>
-#include <fmt/format.h>
 
 #include <duckdb/function/partition_stats.hpp>
 #include <duckdb/storage/statistics/node_statistics.hpp>
 #include <mutex>
 
 #include "base/arrow_status.h"
-#include "base/buffer_pool.h"
+#include "engine/arrow_layouts.h"
 #include "engine/duckdb_types.h"
 #include "engine/statement_sources.h"
 #include "schema/arrow_types.h"
@@ -37,53 +33,6 @@ struct ArrowSource {
   std::shared_ptr<arrow::Table> table;
   std::shared_ptr<arrow::RecordBatchReader> reader;
 };
-
-Type Nullable(const Type& type) {
-  Schema fields = type.fields();
-  for (Field& field : fields)
-    field = {field.name, Nullable(field.type), !type.is(TypeKind::kMap) || field.name != "key"};
-  return type.is_nested() ? type.WithFields(std::move(fields)) : type;
-}
-
-ArrayPtr Decode(const arrow::DictionaryArray& indexed, const ArrayPtr& dictionary) {
-  arrow::compute::ExecContext context(BufferPool());
-  const arrow::Result<ArrayPtr> values = arrow::compute::Take(
-      *dictionary, *indexed.indices(), arrow::compute::TakeOptions(), &context);
-  if (values.status().IsIndexError())
-    throw Error("INVALID_ARROW_DATA", "An Arrow array has an index outside its dictionary.");
-  return Unwrap(values);
-}
-
-// `array` in a layout that CopyRows takes: mostly the one that ToArrow gives its type.
-ArrayPtr Normalize(ArrayPtr array, const Field& field, bool truncate_nanoseconds) {
-  if (const auto* indexed = dynamic_cast<const arrow::DictionaryArray*>(array.get()))
-    return Decode(*indexed, Normalize(indexed->dictionary(), field, truncate_nanoseconds));
-  if (array->type_id() == arrow::Type::RUN_END_ENCODED) {
-    static const arrow::Status kKernels = arrow::compute::Initialize();
-    array = Unwrap(arrow::compute::RunEndDecode(array)).make_array();
-  }
-  const std::shared_ptr<arrow::DataType> wanted = ToArrow(Nullable(field.type));
-  // Silt's own narrow decimals are as DuckDB keeps them, and widening them is slow.
-  const bool is_narrow =
-      field.type.is(TypeKind::kDecimal) &&
-      field.type.precision() <= arrow::Decimal64Type::kMaxPrecision &&
-      array->type()->Equals(arrow::decimal64(field.type.precision(), field.type.scale()));
-  if (is_narrow || array->type()->Equals(wanted)) return array;
-  arrow::compute::CastOptions options = arrow::compute::CastOptions::Safe();
-  options.allow_time_truncate = truncate_nanoseconds;
-  arrow::Result<ArrayPtr> cast = arrow::compute::Cast(*array, wanted, options);
-  if (cast.ok()) return *std::move(cast);
-  const bool too_fine = cast.status().message().find("would lose data") != std::string::npos;
-  throw Error(
-      too_fine                    ? "DELTA_TIMESTAMP_PRECISION_LOSS"
-      : cast.status().IsInvalid() ? "CAST_OVERFLOW"
-                                  : "UNSUPPORTED_ARROWTYPE",
-      fmt::format("Column {} cannot be read as {}: {}", field.name, field.type.ToSql(),
-                  cast.status().message()),
-      too_fine
-          ? "Delta keeps microseconds. Set silt.truncateNanoseconds to true to drop what is finer."
-          : "");
-}
 
 // Keeps the Arrow memory that a vector's strings point into.
 class ArrowBuffer : public duckdb::VectorBuffer {

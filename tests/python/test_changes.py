@@ -13,7 +13,7 @@ import pytest
 
 import silt
 from support.data_files import actions, assert_holds, commit_files, commits, live_files, path_of
-from support.random_arrow import random_table
+from support.random_arrow import in_other_layout, random_table
 
 DEFAULTS = "spark.databricks.delta.properties.defaults."
 
@@ -96,6 +96,47 @@ def test_random_changes_to_random_tables_leave_the_right_rows_and_statistics(tmp
     )
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_an_upsert_from_any_arrow_layout_in_any_order(tmp_path, seed):
+    random = Random(seed)
+    count = random.choice([4, 3000])
+    rows = random_table(random, 3 * count)
+    old, ids = rows.slice(0, count), random.sample(range(2 * count), count)
+    new = rows.slice(2 * count).set_column(0, "id", pa.array(ids))
+    columns = [in_other_layout(random, column.combine_chunks()) for column in new.columns]
+    source = pa.table(columns, new.column_names).to_batches(random.choice([count // 4, count]))
+    lake = Lake(tmp_path, dataSkippingNumIndexedCols=-1)
+    lake.session.write(lake.name, old)
+    # An expression takes the values through the engine, and * takes them straight to the writer.
+    computed = ", ".join(f"{c} = if(s.id >= 0, s.{c}, t.{c})" for c in old.column_names)
+    lake.sql(
+        "MERGE INTO $t t USING s ON t.id = s.id "
+        f"WHEN MATCHED THEN UPDATE SET {computed if seed % 2 else '*'} WHEN NOT MATCHED THEN INSERT *",
+        s=pa.Table.from_batches(source),
+    )
+    assert_holds(lake.path, pa.concat_tables([old.filter(~np.isin(old["id"], ids)), new]))
+
+
+@pytest.mark.parametrize("page_version", ["1.0", "2.0"])
+@pytest.mark.parametrize("statement", ["DELETE FROM $t", "UPDATE $t SET text = 'new', n = NULL"])
+def test_pages_beside_a_changed_range_are_copied(tmp_path, page_version, statement):
+    lake, ids = Lake(tmp_path), np.arange(40_000)
+    rows = numbers(40_000).set_column(1, "n", pa.array(ids * 7, mask=ids % 9 == 0))
+    lake.session.write(lake.name, rows.slice(0, 0))
+    original = lake.path / "a.parquet"
+    options = {"data_page_version": page_version, "dictionary_pagesize_limit": 20_000}
+    pq.write_table(rows, original, max_rows_per_page=5000, **options)
+    commit_files(lake.path, [original])
+    lake.sql(statement + " WHERE id BETWEEN 7000 AND 24999")
+
+    changed = (ids >= 7000) & (ids < 25_000)
+    updated = pa.table({"id": ids[changed], "n": [None] * 18_000, "text": ["new"] * 18_000})
+    updated = updated.cast(rows.schema).slice(0, 0 if "DELETE" in statement else None)
+    assert_holds(lake.path, pa.concat_tables([rows.filter(~changed), updated]))
+    (before,), (after,) = map(chunk_bytes, [original, path_of(lake.path, *live_files(lake.path))])
+    assert (before[2][-30_000:] == after[2][-30_000:]) == (page_version == "1.0")
+
+
 def test_row_groups_and_columns_that_do_not_change_are_copied(tmp_path):
     lake = Lake(tmp_path)
     lake.session.write(lake.name, numbers(1).slice(0, 0))
@@ -169,6 +210,39 @@ def test_a_merge_from_a_stream_that_is_too_large_to_hold(tmp_path):
     assert counts == [(600_000, 200_000, 0, 400_000)]
     totals = "SELECT count(DISTINCT id), count(*) FILTER (WHERE n = -id AND id > 0) FROM t"
     assert lake.as_delta_rs_reads(totals) == [(700_000, 200_000)]
+
+
+def test_a_small_source_whose_matches_are_too_many_to_hold(tmp_path):
+    lake = Lake(tmp_path)
+    lake.sql("CREATE TABLE $t AS SELECT id, id % 4 AS n, 'old' AS text FROM range(1000000)")
+    lake.sql("SET silt.memoryLimit = 128MB")
+    counts = lake.sql(
+        "MERGE INTO $t t USING s ON t.n = s.n WHEN MATCHED THEN UPDATE SET text = s.text "
+        "WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE THEN DELETE",
+        s=pa.table({"id": [-1] * 4, "n": [2, 9, 0, 1], "text": list("cxab")}),
+    )
+    assert counts == [(1_000_001, 750_000, 250_000, 1)]
+    assert lake.as_delta_rs_reads("SELECT n, text, count(*) FROM t GROUP BY 1, 2 ORDER BY 1") == [
+        (0, "a", 250_000),
+        (1, "b", 250_000),
+        (2, "c", 250_000),
+        (9, "x", 1),
+    ]
+
+
+def test_constraints_are_checked_to_the_end_of_a_stream(tmp_path):
+    lake, rows = Lake(tmp_path), numbers(30_000)
+    lake.session.write(lake.name, rows.slice(0, 0))
+    lake.sql("ALTER TABLE $t ADD CONSTRAINT early CHECK (id < 29999)")
+
+    def stream(count):
+        return pa.RecordBatchReader.from_batches(rows.schema, rows[:count].to_batches(10))
+
+    with pytest.raises(silt.Error, match="id = 29999"):
+        lake.session.write(lake.name, stream(30_000))
+    assert not list(lake.path.glob("*.parquet"))
+    lake.session.write(lake.name, stream(29_999))
+    assert_holds(lake.path, rows[:29_999])
 
 
 def test_merge_opens_only_the_files_that_the_source_keys_can_be_in(tmp_path):
