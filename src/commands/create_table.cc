@@ -41,14 +41,15 @@ void CheckFeedCanFollow(const Metadata& old, const Metadata& metadata) {
   const Schema now = PhysicalSchema(metadata.schema, mode);
   const bool keeps_columns =
       TableProperties(old).column_mapping() == mode &&
+      old.partition_columns == metadata.partition_columns &&
       std::ranges::all_of(PhysicalSchema(old.schema, mode), [&](const Field& column) {
         return FindField(now, column.name).has_value();
       });
   if (keeps_columns) return;
   throw Error(
       "DELTA_BLOCK_COLUMN_MAPPING_AND_CDC_OPERATION",
-      "With column mapping and the change data feed, a table that replaces another must keep "
-      "its columns, or the feed could not give the old rows.",
+      "With column mapping and the change data feed, a table that replaces another must keep its "
+      "columns and partitioning, or the feed could not give the old rows.",
       "Replace it with delta.enableChangeDataFeed set to false, and turn that on afterwards.");
 }
 

@@ -55,5 +55,8 @@ def test_spark_reads_the_tables_that_silt_wrote(path, configuration, fresh_spark
     read_on_silt = silt_engine(silt.connect())
     for table in tables:
         query = f"SELECT * FROM delta.`{table}`"
+        # Equal variants may differ in their bytes.
+        if any("variant" in type_ for type_ in read_on_silt(query).types):
+            query = f"SELECT to_json(struct(*)) FROM delta.`{table}`"
         ours, theirs = read_on_silt(query), spark_engine(fresh_spark)(query)
         assert (sorted(ours.rows), ours.types) == (sorted(theirs.rows), theirs.types), table
