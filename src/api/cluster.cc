@@ -63,19 +63,16 @@ ReadPlan Driver::PlanRead(std::string_view table, const ReadOptions& options) co
 Result Driver::Write(std::string_view table, const RemoteRows& rows,
                      const WriteOptions& options) const {
   return session_.state_->Run([&](Workspace& workspace) {
-    Result result = WriteRemoteRows(workspace, workers_, table, rows, options);
-    ResetAppVersion(workspace);
-    return result;
+    return WithAutoReset(
+        workspace, [&] { return WriteRemoteRows(workspace, workers_, table, rows, options); });
   });
 }
 
 Result Driver::Optimize(std::string_view table, const OptimizeOptions& options) const {
   return session_.state_->Run([&](Workspace& workspace) {
-    sql::Optimize optimize{.table = sql::ParseTableName(table)};
+    sql::Optimize optimize = AsOptimize(table, options.zorder_by);
     optimize.full = options.full;
     if (options.where) optimize.where = sql::ParseExpression(*options.where);
-    for (const std::string& column : options.zorder_by)
-      std::ranges::move(sql::ParseNames(column), std::back_inserter(optimize.zorder_by));
     StatementRun run(workspace, {}, &workers_);
     return Execute(run, optimize);
   });

@@ -21,6 +21,13 @@ sql::WrittenExpr Conjunction(const std::vector<std::string>& predicates) {
 
 }  // namespace
 
+sql::Optimize AsOptimize(std::string_view table, const std::vector<std::string>& zorder_by) {
+  sql::Optimize optimize{.table = sql::ParseTableName(table)};
+  for (const std::string& column : zorder_by)
+    std::ranges::move(sql::ParseNames(column), std::back_inserter(optimize.zorder_by));
+  return optimize;
+}
+
 DeltaTable DeltaTable::ForPath(const Session& session, std::string_view path) {
   return {session, session.state_->Run([&](Workspace& workspace) {
             return workspace.TableAt(path)->Latest(workspace.context())->store()->location();
@@ -68,10 +75,8 @@ Result DeltaTable::RestoreToTimestamp(std::string_view timestamp) const {
 
 Result DeltaTable::RunOptimize(const std::vector<std::string>& predicates,
                                const std::vector<std::string>& zorder_by) const {
-  sql::Optimize optimize{.table = sql::ParseTableName(Name())};
+  sql::Optimize optimize = AsOptimize(Name(), zorder_by);
   if (!predicates.empty()) optimize.where = Conjunction(predicates);
-  for (const std::string& column : zorder_by)
-    std::ranges::move(sql::ParseNames(column), std::back_inserter(optimize.zorder_by));
   return session_.state_->Run([&](Workspace& workspace) {
     StatementRun run(workspace, {});
     return Execute(run, optimize);

@@ -28,22 +28,12 @@ Settings ToSettings(const std::map<std::string, std::string>& values) {
   return settings;
 }
 
-bool UsesAppVersion(const sql::Statement& statement) {
-  const auto& node = statement.node;
-  const auto* create = std::get_if<sql::CreateTable>(&node);
-  return (create && create->query) || std::holds_alternative<sql::Insert>(node) ||
-         std::holds_alternative<sql::Merge>(node) || std::holds_alternative<sql::Update>(node) ||
-         std::holds_alternative<sql::Delete>(node);
-}
-
 Result RunStatement(Workspace& workspace, const sql::Statement& statement,
                     const ArrowInputs& inputs) {
-  Result result = [&] {
+  return WithAutoReset(workspace, [&] {
     StatementRun run(workspace, inputs);
     return Execute(run, statement);
-  }();
-  if (UsesAppVersion(statement)) ResetAppVersion(workspace);
-  return result;
+  });
 }
 
 Result StreamQuery(Workspace& workspace, const sql::Query& query, const ArrowInputs& inputs,
@@ -58,13 +48,17 @@ Result StreamQuery(Workspace& workspace, const sql::Query& query, const ArrowInp
 
 }  // namespace
 
-void ResetAppVersion(Workspace& workspace) {
-  if (!workspace.resources().settings().GetBool(
+Result WithAutoReset(Workspace& workspace, const std::function<Result()>& statement) {
+  workspace.used_app_version() = false;
+  Result result = statement();
+  if (!workspace.used_app_version() ||
+      !workspace.resources().settings().GetBool(
           "spark.databricks.delta.write.txnVersion.autoReset.enabled"))
-    return;
+    return result;
   Settings settings = workspace.resources().settings();
   settings.Reset("spark.databricks.delta.write.txnVersion");
   workspace.resources().Configure(std::move(settings));
+  return result;
 }
 
 sql::Parameters ToParameters(const StatementInputs& inputs) {
@@ -145,12 +139,10 @@ void Session::RunScript(std::string_view text, const StatementInputs& inputs,
 Result Session::Write(std::string_view table, std::shared_ptr<arrow::RecordBatchReader> data,
                       const WriteOptions& options) {
   return state_->Run([&](Workspace& workspace) {
-    Result result = [&] {
+    return WithAutoReset(workspace, [&] {
       StatementRun run(workspace, AsWrittenData(std::move(data)));
       return WriteData(run, table, options);
-    }();
-    ResetAppVersion(workspace);
-    return result;
+    });
   });
 }
 

@@ -11,8 +11,10 @@ namespace silt {
 
 sql::Parameters ToParameters(const StatementInputs& inputs);
 ArrowInputs ToSources(const StatementInputs& inputs);
-// With autoReset, a version is used for one write only.
-void ResetAppVersion(Workspace& workspace);
+// Runs `statement`. With autoReset, a txnVersion is then gone if that used it.
+Result WithAutoReset(Workspace& workspace, const std::function<Result()>& statement);
+
+sql::Optimize AsOptimize(std::string_view table, const std::vector<std::string>& zorder_by);
 
 // What the public classes of one session share.
 class SessionState {

@@ -244,7 +244,7 @@ class CreateCommand {
     if (snapshot_) metadata.schema = InheritColumnMapping(metadata.schema, snapshot_->schema());
     ValidateRules(metadata, run_);
     Transaction transaction(run_.context(), *target_.table, snapshot_);
-    if (create_.query && IsRepeatedWrite(options_, transaction)) return InsertedRows(0);
+    if (create_.query && IsRepeatedWrite(run_, options_, transaction)) return InsertedRows(0);
     std::optional<Removal> removal;
     if (snapshot_) {
       transaction.CheckCanRemoveRows();

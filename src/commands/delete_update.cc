@@ -19,7 +19,7 @@ Result ChangeRows(StatementRun& run, const sql::ChangedTable& target,
   Transaction transaction(run.context(), *table, run.Snapshot(*table));
   transaction.CheckCanRemoveRows();
   const Schema result = {{"num_affected_rows", TypeKind::kLong}};
-  if (IsRepeatedWrite(options, transaction)) return ResultOf(result, {{int64_t{0}}});
+  if (IsRepeatedWrite(run, options, transaction)) return ResultOf(result, {{int64_t{0}}});
 
   RowChanges changes(run, transaction, options.files, is_delete ? "delete" : "update");
   const Relation row = changes.row().Qualified(run.QualifierOf(target));

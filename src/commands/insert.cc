@@ -41,7 +41,7 @@ class InsertCommand {
     CheckMode();
     InsertColumns columns(run_, insert_, metadata_);
     Relation source = columns.BindSource();
-    if (IsRepeatedWrite(options_, transaction_)) return InsertedRows(0);
+    if (IsRepeatedWrite(run_, options_, transaction_)) return InsertedRows(0);
     if (ReplacesMatches()) {
       BindReplaceCondition(run_, insert_, columns, RowOf(metadata_.schema), source);
       // The source is read several times, and must be the same each time.

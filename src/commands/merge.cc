@@ -70,7 +70,7 @@ class MergeCommand {
         source_(BindFrom(*merge.source, {run})) {}
 
   Result Run() {
-    if (IsRepeatedWrite(options_, transaction_)) return MergedRows(0, 0, 0);
+    if (IsRepeatedWrite(run_, options_, transaction_)) return MergedRows(0, 0, 0);
     source_ = Select(source_.plan, source_.columns);
     if (evolves_) Evolve();
     RowChanges changes(run_, transaction_, options_.files, "merge");

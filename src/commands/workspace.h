@@ -48,6 +48,8 @@ class Workspace {
   Catalog& catalog() { return catalog_; }
   CatalogPath& current_schema() { return current_schema_; }
   std::map<std::string, TemporaryView>& views() { return views_; }
+  // Whether the running statement has made a write of the kind that takes txnVersion.
+  bool& used_app_version() { return used_app_version_; }
 
   // The handle for a location, which remembers its latest snapshot.
   std::shared_ptr<Table> TableAt(std::string_view location);
@@ -75,6 +77,7 @@ class Workspace {
   CatalogPath current_schema_ = kDefaultSchema;
   std::map<std::string, TemporaryView> views_;
   std::map<std::string, std::shared_ptr<Table>, std::less<>> tables_;
+  bool used_app_version_ = false;
 };
 
 // Whether `name` is format.`path`. A schema may have a format's name, so the path must look like

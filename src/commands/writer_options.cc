@@ -47,7 +47,8 @@ WriterOptions::WriterOptions(const std::map<std::string, std::string>& given,
   options.RefuseOthers("A write");
 }
 
-bool IsRepeatedWrite(const WriterOptions& options, Transaction& transaction) {
+bool IsRepeatedWrite(StatementRun& run, const WriterOptions& options, Transaction& transaction) {
+  run.workspace().used_app_version() = true;
   if (!options.app_version) return false;
   if (transaction.ReadAppVersion(options.app_version->app_id) >= options.app_version->version)
     return true;

@@ -24,7 +24,7 @@ struct WriterOptions {
 };
 
 // Whether the table has already seen this write's application version. If not, it is staged.
-bool IsRepeatedWrite(const WriterOptions& options, Transaction& transaction);
+bool IsRepeatedWrite(StatementRun& run, const WriterOptions& options, Transaction& transaction);
 
 // Commits a write of `added`, and then compacts the table if that is due.
 void CommitWrite(StatementRun& run, Table& table, Transaction& transaction, Operation operation,

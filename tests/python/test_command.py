@@ -52,6 +52,12 @@ def test_json_format_nests(run):
     }
 
 
+def test_a_variant_is_printed_as_json(run):
+    query = """SELECT parse_json('{"a": [1]}') AS v"""
+    assert run("--format", "json", "-c", query)[1] == '{"v":{"a":[1]}}\n'
+    assert run("--format", "csv", "-c", query)[1] == 'v\n"{""a"":[1]}"\n'
+
+
 def test_a_script_comes_from_a_file_or_standard_input_with_settings_and_parameters(run, tmp_path):
     script = "SELECT :a AS a;\nSELECT CAST(timestamp_seconds(0) AS STRING) || :b AS b;"
     (tmp_path / "script.sql").write_text("\ufeff" + script)

@@ -7,6 +7,7 @@
 #include "schema/arrow_types.h"
 #include "skipping/file_matcher.h"
 #include "table_fixture.h"
+#include "write/file_edits.h"
 #include "write/rewrite.h"
 #include "write/table_writer.h"
 
@@ -71,6 +72,23 @@ TEST_F(ThreadsTest, RewritesShareThePool) {
                                        {.leaves = {0, 1}, .file_count = 4})),
               written.rows);
   });
+}
+
+TEST_F(ThreadsTest, EditsShareOutTheColumnsOfARowGroup) {
+  const Metadata metadata{.schema = schema_};
+  const WrittenFiles written = WriteInLanes(metadata, 2);
+  std::vector<FileEdit> edits;
+  for (const AddFile& file : written.files) {
+    FileEdit& edit = edits.emplace_back(file);
+    edit.removed.Add(std::vector<uint64_t>{0});
+    edit.replaced.Add(std::vector<uint64_t>{5});
+  }
+  const auto values = ToArrowArray(std::vector<Value>(edits.size(), int64_t{-1}), TypeKind::kLong);
+  const Replacements replacements{
+      {0, 1}, arrow::RecordBatch::Make(ToArrow(schema_), values->length(), {values, values})};
+  DataFiles files(context(), table().store(), metadata, {});
+  EXPECT_EQ(RowsOf(EditFiles(context(), files, table().store(), edits, replacements, nullptr)),
+            written.rows - std::ssize(edits));
 }
 
 TEST_F(ThreadsTest, ReadersAndWritersShareATableAndItsSnapshots) {
