@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyze/comparison.h"
 #include "analyze/operators.h"
 
 namespace silt {
@@ -50,6 +51,7 @@ std::optional<size_t> Grouping::IndexOf(const Expr& expr) const { return IndexIn
 
 size_t Grouping::Add(const ExprPtr& key) {
   if (const std::optional<size_t> index = IndexOf(*key)) return *index;
+  RequireNoVariant(key->type, "GROUP BY", "GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE");
   keys.push_back(key);
   return keys.size() - 1;
 }

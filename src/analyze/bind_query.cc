@@ -8,6 +8,7 @@
 #include "analyze/bind_select.h"
 #include "analyze/cast.h"
 #include "analyze/coercion.h"
+#include "analyze/comparison.h"
 #include "base/text.h"
 
 namespace silt {
@@ -72,6 +73,9 @@ Relation BindSetOperation(const sql::SetOperation& operation, const Scope& outer
       schema[i].type = *wider;
     }
   }
+  if (operation.op != sql::SetOperator::kUnion || !operation.all)
+    RequireNoVariant(Type::Struct(schema), "a set operation",
+                     "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE");
   Relation result;
   for (const Field& field : schema) result.columns.push_back({field.name, NewColumn(field.type)});
   Plan plan{Plan::SetOperation{operation.op, operation.all}, {}, result.exprs()};

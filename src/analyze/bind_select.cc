@@ -279,6 +279,8 @@ class SelectBinder {
       }
     }
     items_ = selected.columns;
+    RequireNoVariant(Type::Struct(selected.schema()), "DISTINCT",
+                     "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE");
     plan_ = Distinct(selected.plan);
   }
 

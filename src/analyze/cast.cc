@@ -73,8 +73,9 @@ ExprPtr Cast(const ExprPtr& value, const Type& to, const CastOptions& options) {
     throw Error(counts_days ? "DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION"
                             : "DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION",
                 fmt::format("Cannot cast {} to {}{}.", from.ToSql(), to.ToSql(), target),
-                counts_days ? "unix_date and date_from_unix_date convert days since 1970."
-                            : "Convert the value with a function that gives that type.");
+                counts_days       ? "unix_date and date_from_unix_date convert days since 1970."
+                : to.is(kVariant) ? "Use parse_json(to_json(...))."
+                                  : "Convert the value with a function that gives that type.");
   }
   if (from.is(kVoid) && value->has(kHasAggregate | kIsVolatile))
     return Sql("CASE WHEN $0 IS NULL THEN NULL END", {value}, to);

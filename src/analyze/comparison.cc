@@ -105,7 +105,14 @@ ExprPtr Compare(const std::string& symbol, ExprPtr left, ExprPtr right, const Ti
   return Plain(symbol, std::move(operands));
 }
 
+void RequireNoVariant(const Type& type, std::string_view what, const char* error_class) {
+  if (!type.Contains(TypeKind::kVariant)) return;
+  throw Error(error_class, fmt::format("VARIANT values cannot be compared, which {} needs.", what),
+              "Cast them first, as in v:name::string.");
+}
+
 void RequireOrderable(const Type& type, std::string_view what) {
+  RequireNoVariant(type, what);
   if (IsOrderable(type)) return;
   throw Error("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
               fmt::format("{} has no order, which {} needs.", type.ToSql(), what),

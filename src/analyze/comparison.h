@@ -13,6 +13,10 @@ Exprs UnifyForComparison(Exprs values, std::string_view what, const TimeZone& zo
 // `symbol` is one of = != < <= > >= <=>.
 ExprPtr Compare(const std::string& symbol, ExprPtr left, ExprPtr right, const TimeZone& zone);
 
+// Equal variants may differ in their bytes, so nothing may tell them apart by those.
+void RequireNoVariant(const Type& type, std::string_view what,
+                      const char* error_class = "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE");
+
 // Throws DATATYPE_MISMATCH for a type that has no order.
 void RequireOrderable(const Type& type, std::string_view what);
 

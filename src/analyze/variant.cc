@@ -47,8 +47,9 @@ std::vector<PathStep> StepsOf(Text path) {
       std::ranges::all_of(*steps, [](const PathStep& step) { return step.name || step.index; }))
     return *steps;
   throw Error("INVALID_VARIANT_GET_PATH",
-              fmt::format("{} is no path into a VARIANT.", QuoteString(path)),
-              "Write it as in $.a[0]['b c'].");
+              fmt::format("{} is no path to one part of a VARIANT.", path),
+              steps ? "In place of [*], cast the array to ARRAY<VARIANT>."
+                    : "Write it as in $.a[0]['b c'].");
 }
 
 std::optional<Text> PartAt(Text metadata, Text value, std::span<const PathStep> path) {
@@ -135,13 +136,14 @@ ExprPtr CastParts(const ExprPtr& metadata, const ExprPtr& value, const Type& to,
 
 ExprPtr ParseJson(const ExprPtr& text, bool lenient) {
   Kernel parse{.array = [lenient](const Row& row, std::vector<Value>& out) {
-    if (std::optional<EncodedVariant> variant = JsonToVariant(row.Text(0))) {
-      out.emplace_back(std::move(variant->metadata));
-      out.emplace_back(std::move(variant->value));
-    } else if (!lenient) {
-      throw Error("MALFORMED_RECORD_IN_PARSING",
-                  fmt::format("{} is not well-formed JSON, or has a key twice.",
-                              QuoteString(Excerpt(row.Text(0)))),
+    try {
+      EncodedVariant variant = JsonToVariant(row.Text(0));
+      out.emplace_back(std::move(variant.metadata));
+      out.emplace_back(std::move(variant.value));
+    } catch (const Error& error) {
+      if (lenient) return;
+      throw Error(error.error_class(),
+                  fmt::format("{} {}.", QuoteString(Excerpt(row.Text(0))), error.message()),
                   "Use try_parse_json to get NULL instead.");
     }
   }};
@@ -181,6 +183,24 @@ ExprPtr VariantGet(const ExprPtr& variant, const ExprPtr& path, const Type& type
     });
   };
   return path ? Shared(path, get) : get(nullptr);
+}
+
+bool HasVariantParts(const Type& type) {
+  const auto has = [&](std::string_view name) {
+    const std::optional<size_t> field = FindField(type.fields(), name);
+    return field && type.fields()[*field].type.is(kBinary);
+  };
+  return type.is(kStruct) && type.fields().size() == 2 && has("metadata") && has("value");
+}
+
+ExprPtr VariantOfParts(const ExprPtr& parts) {
+  Kernel check{[](const Row& row) {
+    JsonOf(row);
+    return CopyOf(row[1]);
+  }};
+  return WithParts(parts, [&](const ExprPtr& metadata, const ExprPtr& value) {
+    return MakeVariant(metadata, CallKernel("checked_variant", check, {metadata, value}, kBinary));
+  });
 }
 
 ExprPtr CastToVariant(const ExprPtr& value) {

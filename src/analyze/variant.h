@@ -14,6 +14,10 @@ ExprPtr IsVariantNull(const ExprPtr& variant);
 ExprPtr VariantGet(const ExprPtr& variant, const ExprPtr& path, const Type& type,
                    const CastOptions& options);
 
+// Arrow has a VARIANT as a struct of two binaries. Their bytes are checked.
+bool HasVariantParts(const Type& type);
+ExprPtr VariantOfParts(const ExprPtr& parts);
+
 // For a value that is not nested.
 ExprPtr CastToVariant(const ExprPtr& value);
 

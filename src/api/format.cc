@@ -28,15 +28,16 @@ struct Column {
 };
 
 // The column's type, and in `zone` that of its timestamps.
-Type TypeOf(const arrow::DataType& type, TimeZone& zone) {
+Type TypeOf(const arrow::DataType& type, bool has_variant, TimeZone& zone) {
   Schema children;
   for (const auto& field :
        (type.id() == arrow::Type::MAP ? *type.field(0)->type() : type).fields()) {
-    children.push_back({field->name(), TypeOf(*field->type(), zone)});
+    children.push_back({field->name(), TypeOf(*field->type(), has_variant, zone)});
   }
   switch (type.id()) {
     case arrow::Type::STRUCT:
-      return Type::Struct(children);
+      return has_variant && type.Equals(ToArrow(TypeKind::kVariant)) ? TypeKind::kVariant
+                                                                     : Type::Struct(children);
     case arrow::Type::LIST:
       return Type::Array(children[0].type);
     case arrow::Type::MAP:
@@ -58,11 +59,11 @@ std::vector<Column> ColumnsOf(const Result& result) {
   std::vector<Column> columns;
   for (const auto& field : result.table->schema()->fields()) {
     Column column{field->name()};
-    column.type = TypeOf(*field->type(), column.zone);
+    const bool has_variant = field->type()->num_fields() > 0 &&
+                             result.types.at(columns.size()).find("variant") != std::string::npos;
+    column.type = TypeOf(*field->type(), has_variant, column.zone);
     // Arrow does not know an interval's units.
     if (column.type.is_interval()) column.type = sql::ParseType(result.types.at(columns.size()));
-    if (column.type.is(TypeKind::kStruct) && result.types.at(columns.size()) == "variant")
-      column.type = TypeKind::kVariant;
     columns.push_back(std::move(column));
   }
   return columns;
@@ -85,8 +86,57 @@ std::string VariantText(const arrow::Array& array, int64_t row, const TimeZone& 
   return VariantToJson(VariantKeys(part(0)), part(1), zone);
 }
 
+void WriteScalar(const Value& value, const Type& type, const TimeZone& zone, JsonWriter& json) {
+  if (type.is(TypeKind::kBinary)) {
+    json.String(arrow::util::base64_encode(std::get<std::string>(value)));
+    return;
+  }
+  const bool bare = type.is_floating() ? std::isfinite(std::get<double>(value))
+                                       : type.is_numeric() || type.is(TypeKind::kBoolean);
+  const std::string text = FormatValue(value, type, zone);
+  bare ? json.Raw(text) : json.String(text);
+}
+
+void WriteJson(const arrow::Array& array, int64_t row, const Type& type, const TimeZone& zone,
+               JsonWriter& json) {
+  if (array.IsNull(row)) {
+    json.Null();
+  } else if (type.is(TypeKind::kVariant)) {
+    json.Raw(VariantText(array, row, zone));
+  } else if (type.is(TypeKind::kStruct)) {
+    json.BeginObject();
+    for (int i = 0; i < array.num_fields(); ++i) {
+      const Field& field = type.fields()[i];
+      WriteJson(*static_cast<const arrow::StructArray&>(array).field(i), row, field.type, zone,
+                json.Key(field.name));
+    }
+    json.EndObject();
+  } else if (type.is(TypeKind::kArray)) {
+    const auto& list = static_cast<const arrow::ListArray&>(array);
+    json.BeginArray();
+    for (int64_t i = list.value_offset(row); i < list.value_offset(row + 1); ++i)
+      WriteJson(*list.values(), i, type.element(), zone, json);
+    json.EndArray();
+  } else if (type.is(TypeKind::kMap)) {
+    const auto& map = static_cast<const arrow::MapArray&>(array);
+    json.BeginObject();
+    for (int64_t i = map.value_offset(row); i < map.value_offset(row + 1); ++i) {
+      WriteJson(*map.items(), i, type.value(), zone,
+                json.Key(FormatElement(*map.keys(), i, type.key(), zone)));
+    }
+    json.EndObject();
+  } else {
+    WriteScalar(ValueAt(array, row), type, zone, json);
+  }
+}
+
 std::string Text(const arrow::Array& array, int64_t row, const Column& column) {
-  if (column.type.is(TypeKind::kVariant)) return VariantText(array, row, column.zone);
+  if (column.type.Contains(TypeKind::kVariant)) {
+    std::string text;
+    JsonWriter json(text);
+    WriteJson(array, row, column.type, column.zone, json);
+    return text;
+  }
   if (!column.type.is(TypeKind::kBinary))
     return FormatElement(array, row, column.type, column.zone);
   const std::string_view bytes = static_cast<const arrow::BinaryArray&>(array).GetView(row);
@@ -172,50 +222,6 @@ void PrintCsv(const arrow::Table& table, const std::vector<Column>& columns, std
     }
     out << line;
   });
-}
-
-void WriteScalar(const Value& value, const Type& type, const TimeZone& zone, JsonWriter& json) {
-  if (type.is(TypeKind::kBinary)) {
-    json.String(arrow::util::base64_encode(std::get<std::string>(value)));
-    return;
-  }
-  const bool bare = type.is_floating() ? std::isfinite(std::get<double>(value))
-                                       : type.is_numeric() || type.is(TypeKind::kBoolean);
-  const std::string text = FormatValue(value, type, zone);
-  bare ? json.Raw(text) : json.String(text);
-}
-
-void WriteJson(const arrow::Array& array, int64_t row, const Type& type, const TimeZone& zone,
-               JsonWriter& json) {
-  if (array.IsNull(row)) {
-    json.Null();
-  } else if (type.is(TypeKind::kVariant)) {
-    json.Raw(VariantText(array, row, zone));
-  } else if (type.is(TypeKind::kStruct)) {
-    json.BeginObject();
-    for (int i = 0; i < array.num_fields(); ++i) {
-      const Field& field = type.fields()[i];
-      WriteJson(*static_cast<const arrow::StructArray&>(array).field(i), row, field.type, zone,
-                json.Key(field.name));
-    }
-    json.EndObject();
-  } else if (type.is(TypeKind::kArray)) {
-    const auto& list = static_cast<const arrow::ListArray&>(array);
-    json.BeginArray();
-    for (int64_t i = list.value_offset(row); i < list.value_offset(row + 1); ++i)
-      WriteJson(*list.values(), i, type.element(), zone, json);
-    json.EndArray();
-  } else if (type.is(TypeKind::kMap)) {
-    const auto& map = static_cast<const arrow::MapArray&>(array);
-    json.BeginObject();
-    for (int64_t i = map.value_offset(row); i < map.value_offset(row + 1); ++i) {
-      WriteJson(*map.items(), i, type.value(), zone,
-                json.Key(FormatElement(*map.keys(), i, type.key(), zone)));
-    }
-    json.EndObject();
-  } else {
-    WriteScalar(ValueAt(array, row), type, zone, json);
-  }
 }
 
 void PrintJson(const arrow::Table& table, const std::vector<Column>& columns, std::ostream& out) {

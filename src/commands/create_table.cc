@@ -38,19 +38,22 @@ void CheckFeedCanFollow(const Metadata& old, const Metadata& metadata) {
   const TableProperties properties(metadata);
   const ColumnMappingMode mode = properties.column_mapping();
   if (mode == ColumnMappingMode::kNone || !properties.IsOn("delta.enableChangeDataFeed")) return;
+  const auto refusal = [](const std::string& change) {
+    return Error(
+        "DELTA_BLOCK_COLUMN_MAPPING_AND_CDC_OPERATION",
+        fmt::format(
+            "This {}, so with column mapping the change data feed could not give the old rows.",
+            change),
+        "Replace the table with delta.enableChangeDataFeed set to false, and turn that on "
+        "afterwards.");
+  };
+  if (TableProperties(old).column_mapping() != mode)
+    throw refusal("gives the columns new physical names");
   const Schema now = PhysicalSchema(metadata.schema, mode);
-  const bool keeps_columns =
-      TableProperties(old).column_mapping() == mode &&
-      old.partition_columns == metadata.partition_columns &&
-      std::ranges::all_of(PhysicalSchema(old.schema, mode), [&](const Field& column) {
-        return FindField(now, column.name).has_value();
-      });
-  if (keeps_columns) return;
-  throw Error(
-      "DELTA_BLOCK_COLUMN_MAPPING_AND_CDC_OPERATION",
-      "With column mapping and the change data feed, a table that replaces another must keep its "
-      "columns and partitioning, or the feed could not give the old rows.",
-      "Replace it with delta.enableChangeDataFeed set to false, and turn that on afterwards.");
+  for (const Field& column : old.schema) {
+    if (!FindField(now, PhysicalName(column, mode)))
+      throw refusal("drops, respells or retypes the column " + QuoteIdentifier(column.name));
+  }
 }
 
 class CreateCommand {

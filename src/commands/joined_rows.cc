@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "analyze/operators.h"
+#include "base/arrow_rows.h"
 #include "base/arrow_status.h"
 #include "engine/held_rows.h"
 
@@ -50,6 +51,7 @@ void JoinedRows::Keep(const PlanPtr& join, const ExprPtr& clause, Exprs needed) 
     held_ = TryToCombine(*held, run_.context().pool);
   if (held_ || values_.empty()) return;
 
+  // Too many to hold, so the engine looks their values up whenever they are read.
   const ExprPtr number = NewColumn(kLong);
   const PlanPtr values =
       Numbered(*Unwrap(arrow::Table::FromRecordBatches({held_values_})), values_, number);
@@ -57,7 +59,8 @@ void JoinedRows::Keep(const PlanPtr& join, const ExprPtr& clause, Exprs needed) 
       Join(sql::JoinKind::kLeft, kept_, values, Sql("$0 = $1", {source_row_, number}, kBoolean));
 }
 
-PlanPtr JoinedRows::Of(std::span<const int> clauses, const Exprs& order) const {
+PlanPtr JoinedRows::Of(std::span<const int> clauses, const ExprPtr& major,
+                       const ExprPtr& minor) const {
   if (!held_) {
     Exprs terms;
     for (const int clause : clauses)
@@ -69,22 +72,17 @@ PlanPtr JoinedRows::Of(std::span<const int> clauses, const Exprs& order) const {
   for (int64_t row = 0; row < held_->num_rows(); ++row) {
     if (std::ranges::find(clauses, chosen[row]) != clauses.end()) picked.push_back(row);
   }
-  if (!order.empty()) {
-    SortRows(picked, *held_->column(PositionOf(order.front(), kept_)),
-             *held_->column(PositionOf(order.back(), kept_)));
-  }
+  const auto column = [&](const ExprPtr& expr) { return held_->column(PositionOf(expr, kept_)); };
+  if (major) SortRows(picked, *column(major), *column(minor ? minor : major));
   const std::shared_ptr<arrow::RecordBatch> rows = TakeRows(held_, std::move(picked));
 
   arrow::FieldVector fields = rows->schema()->fields();
   arrow::ArrayVector columns = rows->columns();
   const std::shared_ptr<arrow::Array> numbers = columns[PositionOf(source_row_, kept_)];
-  for (const auto& field : held_values_->schema()->fields()) {
-    const auto& values =
-        held_values_->column(static_cast<int>(columns.size()) - rows->num_columns());
-    // As a dictionary, which the writer reads through.
-    fields.push_back(field->WithType(arrow::dictionary(arrow::int64(), field->type())));
-    columns.push_back(
-        std::make_shared<arrow::DictionaryArray>(fields.back()->type(), numbers, values));
+  // Each as a dictionary, which the writer and the engine read through.
+  for (int i = 0; i < held_values_->num_columns(); ++i) {
+    columns.push_back(Indexed(numbers, held_values_->column(i)));
+    fields.push_back(held_values_->schema()->field(i)->WithType(columns.back()->type()));
   }
   Exprs output = kept_->output;
   output.insert(output.end(), values_.begin(), values_.end());

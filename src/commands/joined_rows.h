@@ -21,8 +21,9 @@ class JoinedRows {
   void Keep(const PlanPtr& join, const ExprPtr& clause, Exprs needed);
 
   // The rows whose `clause` is among `clauses`. They come in the order of the BIGINT columns
-  // `order`, if that is cheap.
-  PlanPtr Of(std::span<const int> clauses, const Exprs& order = {}) const;
+  // `major` and `minor`, where those are given and the rows are held.
+  PlanPtr Of(std::span<const int> clauses, const ExprPtr& major = nullptr,
+             const ExprPtr& minor = nullptr) const;
 
  private:
   StatementRun& run_;

@@ -93,10 +93,10 @@ class MergeCommand {
       CountMatches(clauses, changes, rows);
       if (clauses.Has(kDelete)) changes.Delete(rows.Of(clauses.IndexesOf(kDelete)));
       if (clauses.Has(kUpdate)) {
-        changes.Update(rows.Of(clauses.IndexesOf(kUpdate), {changes.file(), changes.position()}),
+        changes.Update(rows.Of(clauses.IndexesOf(kUpdate), changes.file(), changes.position()),
                        updates, /*kept=*/true);
       }
-      if (clauses.Has(kInsert)) new_rows = rows.Of(clauses.IndexesOf(kInsert), {rows.source_row()});
+      if (clauses.Has(kInsert)) new_rows = rows.Of(clauses.IndexesOf(kInsert), rows.source_row());
     } else {
       new_rows = Filter(WithColumn(Join(JoinKind::kAnti, source_.plan, target.rows, target.on),
                                    index_, clauses.Choose(kNotMatched)),

@@ -101,9 +101,11 @@ Relation NewRows::visible() const {
 
 Relation NewRows::rows() const { return Checked(rows_, checks_); }
 
+void NewRows::ApplyChecks() { rows_ = Checked(rows_, std::exchange(checks_, {})); }
+
 void NewRows::Keep(const ExprPtr& condition) {
-  rows_.plan = Filter(rows().plan, condition);
-  checks_.clear();
+  ApplyChecks();
+  rows_.plan = Filter(rows_.plan, condition);
 }
 
 void NewRows::Require(const ExprPtr& condition, std::function<Error(const std::string&)> describe) {
@@ -186,8 +188,8 @@ void NewRows::Generate(const std::vector<GivenColumn>& given) {
     Require(Compare("<=>", columns[i].expr, generated, run_.zone()),
             [rule](const std::string& values) { return Violation(rule, values); });
   }
-  rows_ = Select(rows().plan, std::move(columns));
-  checks_.clear();
+  ApplyChecks();
+  rows_ = Select(rows_.plan, std::move(columns));
 }
 
 WrittenFiles WriteFiles(StatementRun& run, const Transaction& transaction, const Relation& rows,

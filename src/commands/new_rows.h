@@ -55,6 +55,8 @@ class NewRows {
     std::atomic<int64_t> count = 0;
   };
 
+  // Moves checks_ into the plan, as is needed before its rows or columns change.
+  void ApplyChecks();
   ExprPtr NextIdentity(size_t column);
   void Generate(const std::vector<GivenColumn>& given);
 

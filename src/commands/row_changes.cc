@@ -7,12 +7,12 @@
 #include <numeric>
 
 #include "analyze/operators.h"
+#include "base/arrow_rows.h"
 #include "base/text.h"
 #include "commands/change_feed.h"
 #include "commands/column_rules.h"
 #include "commands/declared_types.h"
 #include "commands/file_filters.h"
-#include "engine/held_rows.h"
 #include "log/deletion_vector.h"
 #include "log/file_chunk.h"
 #include "log/file_stats.h"

@@ -5,6 +5,7 @@
 #include "analyze/cast.h"
 #include "analyze/coercion.h"
 #include "analyze/operators.h"
+#include "analyze/variant.h"
 #include "base/text.h"
 #include "commands/declared_types.h"
 #include "schema/schema_json.h"
@@ -100,6 +101,7 @@ ExprPtr Assignment::Apply(const ExprPtr& value, const Type& declared,
   const Type& from = value->type;
   if (from.is(kVoid)) return Cast(value, WithoutLengths(declared));
   if (from == declared) return value;
+  if (declared.is(kVariant) && HasVariantParts(from)) return VariantOfParts(value);
   if (from.is(kStruct) && declared.is(kStruct)) return AssignStruct(*this, value, declared, column);
   if (from.is_nested() && from.kind() == declared.kind()) {
     return MapChildren(value, declared, [&](const ExprPtr& child, size_t i) {

@@ -6,7 +6,9 @@
 #include <duckdb/storage/statistics/node_statistics.hpp>
 #include <mutex>
 
+#include "base/arrow_rows.h"
 #include "base/arrow_status.h"
+#include "engine/arrow_input.h"
 #include "engine/arrow_layouts.h"
 #include "engine/duckdb_types.h"
 #include "engine/statement_sources.h"
@@ -15,10 +17,7 @@
 namespace silt {
 namespace {
 
-using duckdb::FlatVector;
 using duckdb::idx_t;
-using duckdb::PhysicalType;
-using duckdb::Vector;
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 
 // Rows that a thread takes at a time.
@@ -33,95 +32,6 @@ struct ArrowSource {
   std::shared_ptr<arrow::Table> table;
   std::shared_ptr<arrow::RecordBatchReader> reader;
 };
-
-// Keeps the Arrow memory that a vector's strings point into.
-class ArrowBuffer : public duckdb::VectorBuffer {
- public:
-  explicit ArrowBuffer(std::shared_ptr<arrow::ArrayData> data)
-      : VectorBuffer(duckdb::VectorBufferType::OPAQUE_BUFFER), data_(std::move(data)) {}
-
- private:
-  std::shared_ptr<arrow::ArrayData> data_;
-};
-
-template <typename To>
-void Fill(Vector& vector, idx_t count, const auto& value_at) {
-  To* out = FlatVector::GetData<To>(vector);
-  for (idx_t i = 0; i < count; ++i) out[i] = value_at(i);
-}
-
-void CopyRows(const arrow::Array& array, int64_t first, idx_t count, Vector& vector);
-
-void CopyList(const arrow::ListArray& list, int64_t first, idx_t count, Vector& vector) {
-  const int32_t* offsets = list.raw_value_offsets() + first;
-  Fill<duckdb::list_entry_t>(vector, count, [&](idx_t i) {
-    return duckdb::list_entry_t(offsets[i] - offsets[0], offsets[i + 1] - offsets[i]);
-  });
-  const idx_t elements = offsets[count] - offsets[0];
-  duckdb::ListVector::Reserve(vector, elements);
-  duckdb::ListVector::SetListSize(vector, elements);
-  CopyRows(*list.values(), offsets[0], elements, duckdb::ListVector::GetEntry(vector));
-}
-
-void CopyFixedWidth(const arrow::Array& array, int64_t first, idx_t count, Vector& vector) {
-  const int from_width = array.type()->byte_width();
-  const idx_t to_width = duckdb::GetTypeIdSize(vector.GetType().InternalType());
-  const uint8_t* values =
-      array.data()->GetValues<uint8_t>(1, (array.offset() + first) * from_width);
-  if (from_width == to_width) {
-    std::memcpy(FlatVector::GetData(vector), values, count * to_width);
-    return;
-  }
-  // A narrow decimal is the low end of Arrow's 128 bits.
-  const auto low_word = [&](idx_t i) { return duckdb::Load<int64_t>(values + i * from_width); };
-  to_width == 8   ? Fill<int64_t>(vector, count, low_word)
-  : to_width == 4 ? Fill<int32_t>(vector, count, low_word)
-                  : Fill<int16_t>(vector, count, low_word);
-}
-
-void CopyRows(const arrow::Array& array, int64_t first, idx_t count, Vector& vector) {
-  if (count == 0) return;
-  switch (array.type_id()) {
-    case arrow::Type::NA:
-      break;
-    case arrow::Type::DICTIONARY: {
-      const ArrayPtr slice = array.Slice(first, static_cast<int64_t>(count));
-      const auto& indexed = static_cast<const arrow::DictionaryArray&>(*slice);
-      return CopyRows(*Decode(indexed, indexed.dictionary()), 0, count, vector);
-    }
-    case arrow::Type::BOOL:
-      Fill<bool>(vector, count, [&](idx_t i) {
-        return static_cast<const arrow::BooleanArray&>(array).Value(first + i);
-      });
-      break;
-    case arrow::Type::STRING:
-    case arrow::Type::BINARY:
-      Fill<duckdb::string_t>(vector, count, [&](idx_t i) {
-        const std::string_view text =
-            static_cast<const arrow::BinaryArray&>(array).GetView(first + i);
-        return duckdb::string_t(text.data(), text.size());
-      });
-      duckdb::StringVector::AddBuffer(vector, duckdb::make_buffer<ArrowBuffer>(array.data()));
-      break;
-    case arrow::Type::LIST:
-    case arrow::Type::MAP:
-      CopyList(static_cast<const arrow::ListArray&>(array), first, count, vector);
-      break;
-    case arrow::Type::STRUCT:
-      for (int i = 0; i < array.num_fields(); ++i) {
-        CopyRows(*static_cast<const arrow::StructArray&>(array).field(i), first, count,
-                 *duckdb::StructVector::GetEntries(vector)[i]);
-      }
-      break;
-    default:
-      CopyFixedWidth(array, first, count, vector);
-  }
-  if (array.null_count() == 0) return;
-  for (idx_t i = 0; i < count; ++i) {
-    // This also nulls a struct's fields, as DuckDB requires.
-    if (array.IsNull(first + i)) FlatVector::SetNull(vector, i, true);
-  }
-}
 
 struct BindData : duckdb::TableFunctionData {
   std::shared_ptr<ArrowSource> source;
@@ -158,20 +68,18 @@ class ScanState : public duckdb::GlobalTableFunctionState {
     return batch_->Slice(std::exchange(taken_, taken_ + kMorselRows), kMorselRows);
   }
 
-  // A dictionary stays one, since its values may be long. Many morsels tend to share it.
+  // Many morsels tend to share a dictionary, so that is normalized once.
   ArrayPtr Prepare(const ArrayPtr& array, duckdb::column_t column) {
-    const Field& field = source.schema[column];
+    const std::string& name = source.schema[column].name;
     const auto* indexed = dynamic_cast<const arrow::DictionaryArray*>(array.get());
-    if (indexed == nullptr) return Normalize(array, field, source.truncate_nanoseconds);
+    if (indexed == nullptr) return Normalize(array, name, source.truncate_nanoseconds);
     const std::lock_guard lock(dictionaries_mutex_);
     auto& [given, normalized] = dictionaries_[column];
     if (given != array->data()->dictionary) {
-      normalized = Normalize(indexed->dictionary(), field, source.truncate_nanoseconds);
+      normalized = Normalize(indexed->dictionary(), name, source.truncate_nanoseconds);
       given = array->data()->dictionary;
     }
-    return std::make_shared<arrow::DictionaryArray>(
-        arrow::dictionary(indexed->indices()->type(), normalized->type()), indexed->indices(),
-        normalized);
+    return Indexed(indexed->indices(), normalized);
   }
 
   const ArrowSource& source;
@@ -212,8 +120,11 @@ void Scan(duckdb::ClientContext& /*client*/, duckdb::TableFunctionInput& input,
     }
   }
   const idx_t count = std::min<idx_t>(STANDARD_VECTOR_SIZE, morsel.rows - morsel.done);
-  for (size_t i = 0; i < morsel.columns.size(); ++i)
-    CopyRows(*morsel.columns[i], morsel.done, count, output.data[i]);
+  for (size_t i = 0; i < morsel.columns.size(); ++i) {
+    const std::string name =
+        duckdb::IsVirtualColumn(scan.columns[i]) ? "" : scan.source.schema[scan.columns[i]].name;
+    CopyRows(*morsel.columns[i], morsel.done, count, name, output.data[i]);
+  }
   output.SetCardinality(count);
   morsel.done += static_cast<int64_t>(count);
 }

@@ -1,10 +1,5 @@
 #include "engine/held_rows.h"
 
-#include <arrow/array.h>
-#include <arrow/array/concatenate.h>
-#include <arrow/array/util.h>
-#include <arrow/compute/api_vector.h>
-#include <arrow/compute/exec.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
@@ -12,7 +7,6 @@
 #include <deque>
 
 #include "base/arrow_status.h"
-#include "base/buffer_pool.h"
 #include "base/serial_sink.h"
 #include "engine/sources.h"
 #include "schema/arrow_types.h"
@@ -132,43 +126,6 @@ std::shared_ptr<arrow::RecordBatchReader> Inspected(
 PlanPtr ScanOfHeld(std::shared_ptr<arrow::Table> rows, Exprs columns) {
   return Share(
       {Plan::Scan{std::make_shared<ArrowSource>(std::move(rows))}, {}, std::move(columns)});
-}
-
-std::shared_ptr<arrow::RecordBatch> TryToCombine(const arrow::Table& rows, ThreadPool& pool) {
-  const std::vector<std::shared_ptr<arrow::ChunkedArray>>& chunked = rows.columns();
-  arrow::ArrayVector columns(chunked.size());
-  pool.ParallelFor(columns.size(), [&](size_t i) {
-    const arrow::ArrayVector& chunks = chunked[i]->chunks();
-    columns[i] = chunks.size() == 1 ? chunks[0]
-                                    : (chunks.empty() ? arrow::MakeEmptyArray(chunked[i]->type())
-                                                      : arrow::Concatenate(chunks, BufferPool()))
-                                          .ValueOr(nullptr);
-  });
-  if (std::ranges::count(columns, nullptr) > 0) return nullptr;
-  return arrow::RecordBatch::Make(rows.schema(), rows.num_rows(), std::move(columns));
-}
-
-std::shared_ptr<arrow::Array> AsArray(std::vector<int64_t> numbers) {
-  const int64_t count = std::ssize(numbers);
-  return std::make_shared<arrow::Int64Array>(count, arrow::Buffer::FromVector(std::move(numbers)));
-}
-
-void SortRows(std::vector<int64_t>& positions, const arrow::Array& first,
-              const arrow::Array& second) {
-  const auto key = [major = first.data()->GetValues<int64_t>(1),
-                    minor = second.data()->GetValues<int64_t>(1)](int64_t row) {
-    return std::pair(major[row], minor[row]);
-  };
-  if (!std::ranges::is_sorted(positions, {}, key)) std::ranges::stable_sort(positions, {}, key);
-}
-
-std::shared_ptr<arrow::RecordBatch> TakeRows(const std::shared_ptr<arrow::RecordBatch>& rows,
-                                             std::vector<int64_t> positions) {
-  if (std::ssize(positions) == rows->num_rows() && std::ranges::is_sorted(positions)) return rows;
-  arrow::compute::ExecContext context(BufferPool());
-  return Unwrap(arrow::compute::Take(rows, AsArray(std::move(positions)),
-                                     arrow::compute::TakeOptions::NoBoundsCheck(), &context))
-      .record_batch();
 }
 
 }  // namespace silt

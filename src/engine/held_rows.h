@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "analyze/plan.h"
 #include "engine/engine.h"
@@ -32,18 +31,5 @@ std::shared_ptr<arrow::RecordBatchReader> Inspected(
 
 // A plan that gives `rows` as `columns`.
 PlanPtr ScanOfHeld(std::shared_ptr<arrow::Table> rows, Exprs columns);
-
-// The rows as one batch. Null if Arrow cannot join their chunks, as when offsets would overflow.
-std::shared_ptr<arrow::RecordBatch> TryToCombine(const arrow::Table& rows, ThreadPool& pool);
-
-std::shared_ptr<arrow::Array> AsArray(std::vector<int64_t> numbers);
-
-// Sorts positions in two BIGINT arrays by the values there. It is quick on long sorted runs.
-void SortRows(std::vector<int64_t>& positions, const arrow::Array& first,
-              const arrow::Array& second);
-
-// `positions` names each row at most once.
-std::shared_ptr<arrow::RecordBatch> TakeRows(const std::shared_ptr<arrow::RecordBatch>& rows,
-                                             std::vector<int64_t> positions);
 
 }  // namespace silt

@@ -33,12 +33,15 @@ std::string EncodeNumber(std::string_view text, double approximate) {
   return EncodeVariantScalar(*unscaled, Type::Decimal(precision, static_cast<int>(scale)));
 }
 
-// Throws simdjson's error, also for what only a VARIANT forbids.
+Error Refusal(std::string problem) {
+  return Error("MALFORMED_RECORD_IN_PARSING", std::move(problem));
+}
+
 class JsonEncoder {
  public:
   template <typename Json>
   std::string Encode(Json& json, int depth = 0) {
-    if (depth > kMaxJsonDepth) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
+    if (depth > kMaxJsonDepth) throw Refusal("nests more than 1,000 deep");
     switch (ondemand::json_type(json.type())) {
       case ondemand::json_type::array: {
         std::vector<std::string> elements;
@@ -78,7 +81,8 @@ class JsonEncoder {
     std::vector<size_t> keys;
     std::vector<std::string> values;
     for (auto& [key, value] : members) {
-      if (!keys.empty() && keys.back() == key) throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+      if (!keys.empty() && keys.back() == key)
+        throw Refusal("has the key " + JsonString(keys_[key]) + " twice");
       keys.push_back(key);
       values.push_back(std::move(value));
     }
@@ -123,16 +127,18 @@ void AppendJson(const VariantKeys& keys, std::string_view value, const TimeZone&
 
 }  // namespace
 
-std::optional<EncodedVariant> JsonToVariant(std::string_view json) {
+EncodedVariant JsonToVariant(std::string_view json) {
   try {
-    return WithDocument(json, [](ondemand::document& document) -> std::optional<EncodedVariant> {
+    return WithDocument(json, [](ondemand::document& document) {
       JsonEncoder encoder;
       std::string value = encoder.Encode(document);
-      if (!document.at_end()) return std::nullopt;
+      if (!document.at_end()) throw Refusal("has more after its first value");
       return EncodedVariant{encoder.Metadata(), std::move(value)};
     });
-  } catch (const simdjson::simdjson_error&) {
-    return std::nullopt;
+  } catch (const simdjson::simdjson_error& error) {
+    throw Refusal(error.error() == simdjson::NUMBER_ERROR
+                      ? "has a number that is malformed or too large for a DOUBLE"
+                      : "is not well-formed JSON");
   }
 }
 

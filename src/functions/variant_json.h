@@ -16,8 +16,8 @@ struct EncodedVariant {
   std::string value;
 };
 
-// Nothing if the text is malformed, nests too deeply, or gives an object a key twice.
-std::optional<EncodedVariant> JsonToVariant(std::string_view json);
+// Throws MALFORMED_RECORD_IN_PARSING, with a message that lacks its subject: the text.
+EncodedVariant JsonToVariant(std::string_view json);
 
 std::string VariantToJson(const VariantKeys& keys, std::string_view value, const TimeZone& zone);
 

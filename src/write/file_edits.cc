@@ -93,10 +93,8 @@ class Editor {
   }
 
   std::shared_ptr<arrow::RecordBatch> Fetch(std::span<const Task> tasks, int64_t rows) {
-    if (replacements_.all) {
-      rows_per_wave_ = replacements_.all->num_rows();
+    if (replacements_.all)
       return replacements_.all->Slice(std::exchange(fetched_, fetched_ + rows), rows);
-    }
     RowAddress last = tasks.back().start;
     last.position += tasks.back().group->rows - 1;
     std::shared_ptr<arrow::RecordBatch> values = replacements_.fetch(tasks[0].start, last);
@@ -140,7 +138,7 @@ class Editor {
   std::vector<size_t> replaced_leaves_;
   std::optional<FileLayout> replaced_layout_;
   std::vector<Task> tasks_;
-  int64_t rows_per_wave_ = kRowGroupRows;
+  int64_t rows_per_wave_ = replacements_.all ? replacements_.all->num_rows() : kRowGroupRows;
   int64_t fetched_ = 0;
 };
 

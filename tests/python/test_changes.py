@@ -6,6 +6,7 @@ from random import Random
 import deltalake
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -243,6 +244,46 @@ def test_constraints_are_checked_to_the_end_of_a_stream(tmp_path):
     assert not list(lake.path.glob("*.parquet"))
     lake.session.write(lake.name, stream(29_999))
     assert_holds(lake.path, rows[:29_999])
+
+
+@pytest.mark.parametrize("value", ["s.v", "s.v.inner"])
+def test_a_source_whose_views_add_up_to_more_than_4_gib(tmp_path, value):
+    lake, ids = Lake(tmp_path), np.arange(440_000)
+    texts = pl.Series(["a" * 10_000, "b" * 10_000]).gather((ids >= 400_000).astype(int))
+    source = pl.DataFrame({"id": ids, "v": texts})
+    if value != "s.v":
+        source = source.with_columns(v=pl.struct(inner="v"))
+    lake.sql("CREATE TABLE $t AS SELECT 435000L AS id, 'x' AS v")
+    lake.sql(
+        f"MERGE INTO $t t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET v = left({value}, 3)",
+        s=source,
+    )
+    assert lake.as_delta_rs_reads() == [(435_000, "bbb")]
+
+
+@pytest.mark.parametrize("chunks", [1, 2])
+@pytest.mark.parametrize("value", ["s.text", "upper(s.text)"])
+def test_an_index_outside_a_dictionary_of_the_source_is_refused(tmp_path, chunks, value):
+    lake = Lake(tmp_path)
+    lake.session.write(lake.name, numbers(3))
+    texts = [
+        pa.DictionaryArray.from_arrays([index], [text], safe=False)
+        for index, text in [(1, "a"), (0, "b")][:chunks]
+    ]
+    with pytest.raises(silt.Error, match=r"INVALID_ARROW_DATA.*text"):
+        lake.sql(
+            f"MERGE INTO $t t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET text = {value}",
+            s=pa.table({"id": range(chunks), "text": pa.chunked_array(texts)}),
+        )
+
+
+def test_a_variant_comes_back_from_arrow_if_its_bytes_are_sound(tmp_path):
+    lake = Lake(tmp_path)
+    lake.sql("CREATE TABLE $t AS SELECT parse_json('[1]') AS v UNION ALL SELECT NULL")
+    lake.session.write(lake.name, lake.session.sql(f"SELECT * FROM {lake.name}").to_arrow())
+    with pytest.raises(silt.Error, match="MALFORMED_VARIANT"):
+        lake.session.write(lake.name, pa.table({"v": [{"value": b"\2", "metadata": b"\1\0\0"}]}))
+    assert lake.sql("SELECT to_json(v) AS j FROM $t ORDER BY j") == [(None,)] * 2 + [("[1]",)] * 2
 
 
 def test_merge_opens_only_the_files_that_the_source_keys_can_be_in(tmp_path):

@@ -58,6 +58,11 @@ def test_a_variant_is_printed_as_json(run):
     assert run("--format", "csv", "-c", query)[1] == 'v\n"{""a"":[1]}"\n'
 
 
+def test_a_nested_variant_makes_its_column_json(run):
+    query = "SELECT array(parse_json('true'), NULL) AS v"
+    assert run("--format", "csv", "-c", query)[1] == 'v\n"[true,null]"\n'
+
+
 def test_a_script_comes_from_a_file_or_standard_input_with_settings_and_parameters(run, tmp_path):
     script = "SELECT :a AS a;\nSELECT CAST(timestamp_seconds(0) AS STRING) || :b AS b;"
     (tmp_path / "script.sql").write_text("\ufeff" + script)

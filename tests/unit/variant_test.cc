@@ -34,13 +34,13 @@ std::string ToJson(const EncodedVariant& variant) {
 TEST(Variant, JsonReadsBack) {
   EXPECT_TRUE(rc::check([] {
     const std::string json = RandomJson(3);
-    RC_ASSERT(ToJson(JsonToVariant(json).value()) == json);
+    RC_ASSERT(ToJson(JsonToVariant(json)) == json);
   }));
 }
 
 TEST(Variant, DamagedBytesGiveJsonOrAnError) {
   EXPECT_TRUE(rc::check([] {
-    const EncodedVariant sound = JsonToVariant("{\"a\":[" + RandomJson(2) + "]}").value();
+    const EncodedVariant sound = JsonToVariant("{\"a\":[" + RandomJson(2) + "]}");
     for (int attempt = 0; attempt < 30; ++attempt) {
       EncodedVariant damaged = sound;
       std::string& bytes = *rc::gen::arbitrary<bool>() ? damaged.metadata : damaged.value;
@@ -58,9 +58,9 @@ TEST(Variant, NestingHasALimit) {
   const auto nested = [](size_t depth) {
     return std::string(depth, '[') + std::string(depth, ']');
   };
-  EXPECT_EQ(ToJson(JsonToVariant(nested(1000)).value()), nested(1000));
-  EXPECT_FALSE(JsonToVariant(nested(100'000)));
-  EncodedVariant deep = JsonToVariant(nested(1000)).value();
+  EXPECT_EQ(ToJson(JsonToVariant(nested(1000))), nested(1000));
+  EXPECT_THROW(JsonToVariant(nested(100'000)), Error);
+  EncodedVariant deep = JsonToVariant(nested(1000));
   for (int i = 0; i < 10; ++i) deep.value = EncodeVariantArray({&deep.value, 1});
   EXPECT_THROW(ToJson(deep), Error);
 }

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <set>
 #include <unordered_map>
 
 #include "analyze/bind_expr.h"
 #include "analyze/cast.h"
+#include "analyze/comparison.h"
 #include "analyze/functions/groups.h"
 #include "analyze/functions/over_clause.h"
 #include "analyze/functions/signature.h"
@@ -95,7 +97,22 @@ ExprPtr Expand(const Defined& definition, Call call, size_t next = 0) {
   }
 }
 
+// Those that leave it to the engine to compare values of any type.
+bool ComparesValues(const Call& call) {
+  static const std::set<std::string_view> kNames = {"_position",
+                                                    "approx_count_distinct",
+                                                    "array_contains",
+                                                    "array_max",
+                                                    "array_min",
+                                                    "array_position",
+                                                    "mode"};
+  return kNames.contains(call.function) || call.modifiers().distinct;
+}
+
 ExprPtr Instantiate(const Function& function, Call& call) {
+  for (const ExprPtr& arg : call.args) {
+    if (arg && ComparesValues(call)) RequireNoVariant(arg->type, "this function");
+  }
   return std::visit(Overloaded{[&](const EngineSql& sql) {
                                  return Sql(sql.text, call.args, call.result, call.function);
                                },

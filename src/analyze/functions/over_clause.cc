@@ -91,8 +91,9 @@ void AppendFrame(const sql::Window& window, const Scope& scope, Fragment& fragme
 ExprPtr Over(const Call& call, const sql::Window& window, Fragment fragment, const Type& type) {
   fragment.sql += " OVER (";
   for (const sql::ExprPtr& key : window.partition_by) {
-    fragment.Append(&key == window.partition_by.data() ? "PARTITION BY " : ", ",
-                    BindExpr(*key, call.scope));
+    const ExprPtr value = BindExpr(*key, call.scope);
+    RequireNoVariant(value->type, "PARTITION BY");
+    fragment.Append(&key == window.partition_by.data() ? "PARTITION BY " : ", ", value);
   }
   fragment.AppendOrder(window.order_by, call.scope);
   if (window.frame) AppendFrame(window, call.scope, fragment);
