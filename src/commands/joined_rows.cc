@@ -68,8 +68,10 @@ PlanPtr JoinedRows::Of(std::span<const int> clauses, const ExprPtr& major,
     return Filter(kept_, Or(std::move(terms)));
   }
   const auto* chosen = held_->column_data(PositionOf(clause_, kept_))->GetValues<int32_t>(1);
+  const int64_t count = held_->num_rows();
   std::vector<int64_t> picked;
-  for (int64_t row = 0; row < held_->num_rows(); ++row) {
+  picked.reserve(count);
+  for (int64_t row = 0; row < count; ++row) {
     if (std::ranges::find(clauses, chosen[row]) != clauses.end()) picked.push_back(row);
   }
   const auto column = [&](const ExprPtr& expr) { return held_->column(PositionOf(expr, kept_)); };

@@ -129,8 +129,8 @@ class FolderLock {
   int folder_;
 };
 
-// Has the disk empty its cache while a large write is still going on, so that the commit's sync
-// waits only for the last few megabytes. Syncing a folder does that, and unlike syncing the file
+// Has the disk empty its cache while a write is still going on, so that the commit's sync
+// waits only for its end. Syncing a folder does that, and unlike syncing the file
 // it cannot take a write error away from the sync that must report it. Thread-safe.
 class EarlyFlush {
  public:
