@@ -1,6 +1,7 @@
 #include "engine/json_source.h"
 
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include "analyze/operators.h"
 #include "base/json_writer.h"
@@ -51,7 +52,7 @@ class ValueReader {
   ExprPtr Members(const ExprPtr& object, const Schema& fields, const std::string& name) const {
     std::unordered_map<std::string, size_t> positions;
     for (size_t i = 0; i < fields.size(); ++i) positions.emplace(ToLower(fields[i].name), i);
-    return Parts(object, [=, files = files_](const Row& row, std::vector<Value>& out) {
+    return Parts(object, name, [=, files = files_](const Row& row, std::vector<Value>& out) {
       const auto members = JsonMembers(Trim(row.Text(0)));
       if (!members) throw Malformed(files, name, row.Text(0), "is not an object");
       const size_t first = out.size();
@@ -81,8 +82,17 @@ class ValueReader {
   using Texts = std::optional<std::vector<std::string>>;
 
   // Volatile, so that it is called once however many of its parts are used.
-  static ExprPtr Parts(const ExprPtr& json, decltype(Kernel::array) split) {
-    return CallKernel("json_parts", Kernel{.array = std::move(split)}.Volatile(), {json},
+  ExprPtr Parts(const ExprPtr& json, const std::string& name, decltype(Kernel::array) split) const {
+    const auto strictly = [name, split = std::move(split), files = files_](
+                              const Row& row, std::vector<Value>& out) {
+      try {
+        split(row, out);
+      } catch (const simdjson::simdjson_error&) {
+        // DuckDB, which finds the records, lets that pass.
+        throw Malformed(files, name, row.Text(0), "has a comma too many, or is otherwise not JSON");
+      }
+    };
+    return CallKernel("json_parts", Kernel{.array = strictly}.Volatile(), {json},
                       Type::Array(kString));
   }
 
@@ -121,7 +131,7 @@ class ValueReader {
   // The parts that `split` finds in an array or a map, each as text for a `type`.
   ExprPtr Split(const ExprPtr& json, const Field& field, const Type& type,
                 Texts (*split)(std::string_view)) const {
-    return Parts(json, [=, files = files_](const Row& row, std::vector<Value>& out) {
+    return Parts(json, field.name, [=, files = files_](const Row& row, std::vector<Value>& out) {
       const Texts texts = split(row.Text(0));
       if (!texts) throw Malformed(files, field.name, row.Text(0), "is no " + field.type.ToSql());
       for (const std::string& text : *texts) out.push_back(PartFor(text, type));

@@ -291,6 +291,13 @@ def test_a_whole_number_among_fractions_keeps_its_digits_in_json(session, tmp_pa
     assert session.sql(hinted).fetchall() == [(2.0**53,)]
 
 
+@pytest.mark.parametrize("record", ['{"a": [2],}', '{"a": [2,]}'])
+def test_a_trailing_comma_in_json_is_reported_with_its_line(session, tmp_path, record):
+    (tmp_path / "a.json").write_text('{"a": [1]}\n' + record)
+    with pytest.raises(silt.Error, match=r"MALFORMED_RECORD.*comma.*a\.json, line 2"):
+        session.sql(f"SELECT * FROM json.`{tmp_path}`")
+
+
 def test_codes_are_no_truth_values(session, tmp_path):
     assert read(session, tmp_path, "country,sex,paid\nNO,F,TRUE\n") == [("NO", "F", True)]
 
