@@ -112,7 +112,8 @@ def test_an_upsert_from_any_arrow_layout_in_any_order(tmp_path, seed):
     computed = ", ".join(f"{c} = if(s.id >= 0, s.{c}, t.{c})" for c in old.column_names)
     lake.sql(
         "MERGE INTO $t t USING s ON t.id = s.id "
-        f"WHEN MATCHED THEN UPDATE SET {computed if seed % 2 else '*'} WHEN NOT MATCHED THEN INSERT *",
+        f"WHEN MATCHED THEN UPDATE SET {computed if seed % 2 else '*'} "
+        "WHEN NOT MATCHED THEN INSERT *",
         s=pa.Table.from_batches(source),
     )
     assert_holds(lake.path, pa.concat_tables([old.filter(~np.isin(old["id"], ids)), new]))
