@@ -29,6 +29,7 @@ silt_folder(txn PRECOMPILE arrow)
 silt_folder(layout PRECOMPILE arrow)
 silt_folder(write PRECOMPILE arrow)
 silt_folder(functions PRECOMPILE arrow)
+silt_folder(text PRECOMPILE arrow)
 silt_folder(sql PRECOMPILE light)
 silt_folder(analyze PRECOMPILE light)
 silt_folder(engine PRECOMPILE duckdb)
@@ -40,7 +41,7 @@ silt_embed(src/commands/layout_page.html)
 
 # The files of src/engine that call DuckDB go into a module, which is loaded when first needed.
 set(without_duckdb
-  "/(csv_outline|csv_source|engine|file_sources|folder_columns|held_rows|json_source|lowering|plan_runner|sources|text_files)[.]cc")
+  "/(csv_source|engine|file_sources|folder_columns|held_rows|json_source|lowering|plan_runner|sources)[.]cc")
 list(REMOVE_ITEM SILT_FOLDERS silt_engine)
 
 add_library(silt SHARED "$<FILTER:$<TARGET_OBJECTS:silt_engine>,INCLUDE,${without_duckdb}>")

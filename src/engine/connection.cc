@@ -7,6 +7,7 @@
 #include "base/arrow_status.h"
 #include "engine/arrow_output.h"
 #include "engine/arrow_source.h"
+#include "engine/csv_scan.h"
 #include "engine/database.h"
 #include "engine/delta_scan.h"
 #include "engine/duckdb_types.h"
@@ -46,6 +47,10 @@ class Connection final : public EngineStatement {
 
   std::string AddScan(ScanRequest request, bool reports_progress) override {
     return AddDeltaScan(client(), context_, std::move(request), reports_progress);
+  }
+
+  std::string AddCsv(std::shared_ptr<const CsvTable> table) override {
+    return AddCsvScan(client(), context_, std::move(table));
   }
 
   std::string AddArrow(std::shared_ptr<arrow::Table> table) override {

@@ -3,253 +3,256 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analyze/operators.h"
+#include <unordered_map>
+
+#include "analyze/cast.h"
 #include "base/text.h"
-#include "engine/csv_outline.h"
-#include "engine/lowering.h"
 #include "engine/sources.h"
-#include "engine/text_files.h"
+#include "text/csv_header.h"
+#include "text/csv_reader.h"
+#include "text/csv_table.h"
+#include "text/type_guess.h"
 
 namespace silt {
 namespace {
 
 using enum TypeKind;
 
-std::string Text(const std::string& text) { return LowerLiteral(text, kString); }
+// Types are inferred from this many rows, and from the first piece of each later file.
+constexpr size_t kSampledRows = 20'480;
+constexpr int64_t kSampledPieceBytes = 1 << 16;
 
-// Files that look alike, and so can be read together.
-struct FileGroup {
-  CsvOutline outline;
-  std::vector<std::string> files;
-  // As DuckDB sees them, so with any nameless one after a final separator.
-  Schema columns;
+class CsvSource final : public EngineSource {
+ public:
+  CsvSource(Schema schema, std::shared_ptr<const CsvTable> table)
+      : EngineSource(std::move(schema)), table_(std::move(table)) {}
 
-  std::span<Field> named() {
-    return std::span(columns).first(columns.size() - outline.ends_in_separator);
-  }
+  std::string Attach(EngineStatement& statement) const override { return statement.AddCsv(table_); }
+  std::string Describe() const override { return "files"; }
+
+ private:
+  std::shared_ptr<const CsvTable> table_;
 };
 
-// Nothing else makes DuckDB give up on a sample in which it may pass over rows.
-Error BadQuoting(const FileGroup& group) {
-  const std::string place = FindLine(group.files, [](std::string_view line, int64_t /*number*/) {
-    return std::ranges::count(line, '"') % 2 == 1;
-  });
-  return Error("MALFORMED_RECORD_IN_PARSING",
-               fmt::format("The quotes do not pair up, probably in {}.",
-                           place.empty() ? group.files[0] : place),
-               "A quote inside quotes is written twice. For another way, give the option escape.");
+// Nothing for an option that is given as empty.
+std::optional<char> TakeCharacter(OptionMap& options, const std::string& name,
+                                  std::optional<char> otherwise) {
+  const std::optional<std::string> text = options.Take(name);
+  if (!text) return otherwise;
+  if (text->size() > 1 || text->find_first_of("\r\n") != text->npos)
+    throw Error("INVALID_OPTIONS", fmt::format("{} must be one ASCII character.", name));
+  return text->empty() ? std::nullopt : std::optional(text->front());
 }
 
-class CsvReader {
+Encoding EncodingNamed(const std::string& name) {
+  if (IndexIgnoreCase(Split("UTF-8 UTF8", ' '), name)) return Encoding::kUtf8;
+  if (IndexIgnoreCase(Split("ISO-8859-1 latin1 latin-1", ' '), name)) return Encoding::kLatin1;
+  throw Error("INVALID_OPTIONS", fmt::format("Silt cannot read the encoding {}.", name),
+              "It reads UTF-8 and ISO-8859-1.");
+}
+
+// Where each name stands, in any case.
+class NameIndex {
  public:
-  CsvReader(OptionMap& options, PlanRunner& runner, Environment& environment)
-      : runner_(runner),
-        parser_(options, environment),
-        hints_{options.TakeBool("header").value_or(true), options.Take("sep"),
-               options.TakeInt("skipRows")},
-        decimal_separator_(options.Take("decimalSeparator")),
-        merges_(options.TakeBool("mergeSchema").value_or(false)),
-        infers_(options.TakeBool("inferColumnTypes")
-                    .value_or(options.TakeBool("inferSchema").value_or(true))) {
-    options.Take("multiLine");
-    if (auto delimiter = options.Take("delimiter")) hints_.separator = std::move(delimiter);
-    if (hints_.separator == "" || hints_.skipped_lines.value_or(0) < 0)
-      throw Error("INVALID_OPTIONS", "sep cannot be empty, nor skipRows negative.");
-    const std::string null = options.Take("nullValue").value_or("");
-    const std::string quote = options.Take("quote").value_or("\"");
-    dialect_ = fmt::format(
-        "header = {}, quote = {}, escape = {}, comment = {}, nullstr = [''{}], encoding = {}, "
-        "max_line_size = 16000000, buffer_size = 32000000",
-        hints_.has_header, Text(quote), Text(options.Take("escape").value_or(quote)),
-        Text(options.Take("comment").value_or("")), null.empty() ? "" : ", " + Text(null),
-        Text(EncodingNamed(options.Take("encoding").value_or("UTF-8"))));
+  explicit NameIndex(std::span<const std::string> names = {}) {
+    for (const std::string& name : names) Add(name);
   }
 
-  Relation Read(const std::vector<std::string>& files, const WantedColumns& wanted) {
-    std::vector<FileGroup> groups = Group(files);
-    if (groups.empty())
-      throw Error("UNABLE_TO_INFER_SCHEMA", fmt::format("{} is empty.", files[0]));
-    for (FileGroup& group : groups) {
-      try {
-        Sample(group, infers_ && wanted.exactly.empty());
-      } catch (const Error& error) {
-        throw error.message().starts_with("Error when sniffing") ? BadQuoting(group) : error;
-      }
-    }
-    const Schema schema = wanted.Resolve(wanted.exactly.empty() ? ColumnsOfAll(groups) : Schema());
-    std::vector<Relation> parts;
-    for (FileGroup& group : groups) {
-      if (!wanted.exactly.empty()) MatchColumns(group, wanted);
-      parts.push_back(Scan(group, schema, wanted));
-    }
-    return UnionAll(parts);
+  size_t Add(const std::string& name) {
+    return positions_.try_emplace(ToLower(name), positions_.size()).first->second;
+  }
+
+  std::optional<size_t> Find(const std::string& name) const {
+    const auto found = positions_.find(ToLower(name));
+    return found == positions_.end() ? std::nullopt : std::optional(found->second);
   }
 
  private:
-  static std::string EncodingNamed(const std::string& name) {
-    if (IndexIgnoreCase(Split("UTF-8 UTF8", ' '), name)) return "utf-8";
-    if (IndexIgnoreCase(Split("ISO-8859-1 latin1 latin-1", ' '), name)) return "latin-1";
-    throw Error("INVALID_OPTIONS", fmt::format("Silt cannot read the encoding {}.", name),
-                "It reads UTF-8 and ISO-8859-1.");
+  std::unordered_map<std::string, size_t> positions_;
+};
+
+class CsvBinder {
+ public:
+  CsvBinder(OptionMap& options, const TimeZone& zone)
+      : spelling_(Spelling::From(options, zone)),
+        hints_{options.Take("sep"), options.TakeInt("skipRows")},
+        decimal_separator_(TakeCharacter(options, "decimalSeparator", std::nullopt)),
+        merges_(options.TakeBool("mergeSchema").value_or(false)),
+        infers_(options.TakeBool("inferColumnTypes")
+                    .value_or(options.TakeBool("inferSchema").value_or(true))),
+        prototype_{.encoding = EncodingNamed(options.Take("encoding").value_or("UTF-8")),
+                   .dialect = {.quote = TakeCharacter(options, "quote", '"'),
+                               .escape = TakeCharacter(options, "escape", std::nullopt),
+                               .comment = TakeCharacter(options, "comment", std::nullopt)},
+                   .has_header = options.TakeBool("header").value_or(true),
+                   .null_text = options.Take("nullValue").value_or("")} {
+    options.Take("multiLine");
+    if (auto delimiter = options.Take("delimiter")) hints_.separator = std::move(delimiter);
+    if (hints_.separator == "\\t") hints_.separator = "\t";
+    if (hints_.separator == "" || hints_.skipped_lines.value_or(0) < 0)
+      throw Error("INVALID_OPTIONS", "sep cannot be empty, nor skipRows negative.");
+    const CsvDialect& dialect = prototype_.dialect;
+    const std::string marks = {'\r', '\n', dialect.quote.value_or('\n'),
+                               dialect.escape.value_or('\n')};
+    if (hints_.separator.value_or("").find_first_of(marks) != std::string::npos)
+      throw Error("INVALID_OPTIONS", "sep cannot have a line break, the quote or the escape.");
   }
 
-  std::vector<FileGroup> Group(const std::vector<std::string>& files) const {
-    std::vector<FileGroup> groups;
-    for (const std::string& file : files) {
-      const std::optional<CsvOutline> outline = OutlineCsv(file, hints_);
-      if (!outline) continue;
-      auto group = std::ranges::find(groups, *outline, &FileGroup::outline);
-      if (group == groups.end()) group = groups.insert(group, {*outline});
-      group->files.push_back(file);
+  Relation Bind(const std::vector<std::string>& files, const WantedColumns& wanted) {
+    for (const std::string& file : files) Add(file);
+    if (table_.files.empty())
+      throw Error(
+          "UNABLE_TO_INFER_SCHEMA",
+          fmt::format("{} is empty{}.", files[0], hints_.skipped_lines ? " below skipRows" : ""));
+    ChooseSpellings();
+    const Schema schema = wanted.Resolve(wanted.exactly.empty() ? ColumnsOfAll(wanted) : Schema());
+    for (size_t i = 0; i < table_.files.size(); ++i) {
+      if (!wanted.exactly.empty()) MatchColumns(table_.files[i], outlines_[i], wanted);
+      const NameIndex names(table_.files[i].names);
+      for (const Field& field : schema)
+        table_.layouts[i].positions.push_back(names.Find(field.name));
     }
-    // A file that does not show its own mark has that of the others.
-    const bool commas = std::ranges::any_of(
-        groups, [](const FileGroup& group) { return group.outline.has_decimal_commas; });
-    for (FileGroup& group : groups) {
-      CsvOutline& outline = group.outline;
-      outline.has_decimal_commas =
-          commas && outline.separator == ";" && !outline.has_decimal_points;
-    }
-    return groups;
+    return Scan(schema, wanted);
   }
 
-  std::string DecimalSeparator(const FileGroup& group) const {
-    return decimal_separator_.value_or(group.outline.has_decimal_commas ? "," : ".");
+ private:
+  void Add(const std::string& location) {
+    CsvFile file = prototype_;
+    file.location = location;
+    const std::optional<CsvOutline> outline = ReadCsvHeader(file, hints_);
+    if (!outline) return;
+    table_.files.push_back(std::move(file));
+    outlines_.push_back(*outline);
   }
 
-  std::string Call(const FileGroup& group, const std::string& more) const {
-    return fmt::format("read_csv({}, {}, skip = {}, delim = {}, decimal_separator = {}, {})",
-                       LowerFileList(group.files), dialect_, group.outline.title_lines,
-                       Text(group.outline.separator), Text(DecimalSeparator(group)), more);
-  }
-
-  // Malformed rows are passed over here, so that reading them reports their lines.
-  void Sample(FileGroup& group, bool infers) {
-    group.columns = runner_.statement().Describe(
-        "SELECT * FROM " +
-        Call(group,
-             fmt::format("ignore_errors = true, hive_partitioning = false, "
-                         "auto_type_candidates = [{}'VARCHAR']",
-                         infers
-                             ? "'BOOLEAN', 'BIGINT', 'DOUBLE', 'DATE', 'TIMESTAMP', 'TIMESTAMPTZ', "
-                             : "")));
-    for (size_t i = 0; i < group.columns.size(); ++i) {
-      Field& column = group.columns[i];
-      if (!hints_.has_header) column.name = fmt::format("_c{}", i);
-      if (column.type.is_timestamp()) column.type = kTimestamp;
-      if (column.type.is(kDouble) && group.outline.long_numbers.contains(i)) column.type = kString;
-      if (!column.type.is_datetime() && group.outline.codes.contains(i)) column.type = kString;
+  // A file that does not show its own decimal mark has that of the others.
+  void ChooseSpellings() {
+    const bool any_commas = std::ranges::any_of(outlines_, &CsvOutline::has_decimal_commas);
+    for (const CsvOutline& outline : outlines_) {
+      const bool commas = any_commas && outline.separator == ";" && !outline.has_decimal_points;
+      table_.layouts.push_back({spelling_});
+      table_.layouts.back().spelling.decimal_separator =
+          decimal_separator_.value_or(commas ? ',' : '.');
     }
   }
 
-  Schema ColumnsOfAll(std::vector<FileGroup>& groups) const {
+  Schema ColumnsOfAll(const WantedColumns& wanted) const {
     Schema all;
-    for (FileGroup& group : groups) {
-      for (const Field& column : group.named()) {
-        const std::optional<size_t> known = FindField(all, column.name);
-        if (!known) all.push_back(column);
-        if (!known || all[*known].type == column.type) continue;
-        all[*known].type =
-            all[*known].type.is_numeric() && column.type.is_numeric() ? kDouble : kString;
+    NameIndex names;
+    for (const CsvFile& file : table_.files) {
+      for (const std::string& name : file.names) {
+        if (names.Add(name) == all.size()) all.push_back({name, kString});
       }
     }
-    for (FileGroup& group : groups) {
-      if (merges_ || group.named().size() == all.size()) continue;
+    for (const CsvFile& file : table_.files) {
+      if (merges_ || file.names.size() == all.size()) continue;
       throw Error(
           "MALFORMED_RECORD_IN_PARSING",
           fmt::format("The header of {} lacks some of the other files' columns, which are {}.",
-                      group.files[0], fmt::join(FieldNames(all), ", ")),
+                      file.location, fmt::join(FieldNames(all), ", ")),
           "Set the option mergeSchema to read what a file lacks as NULL.");
     }
+    const auto is_given = [&](const Field& field) { return wanted.Names(field.name); };
+    if (infers_ && !std::ranges::all_of(all, is_given)) InferTypes(names, all);
     return all;
   }
 
-  void MatchColumns(FileGroup& group, const WantedColumns& wanted) const {
-    Schema stored = wanted.exactly;
-    std::erase_if(stored, [&](const Field& field) {
-      return IndexIgnoreCase(wanted.from_folders, field.name).has_value();
-    });
-    const auto in_file = [&](const Field& field) {
-      return FindField(group.columns, field.name).has_value();
-    };
-    if (!hints_.has_header || !std::ranges::all_of(stored, in_file))
-      NameByPosition(group, group.named().size() == stored.size() ? stored : wanted.exactly);
+  void InferTypes(const NameIndex& names, Schema& schema) const {
+    std::vector<TypeGuess> guesses(schema.size());
+    size_t sampled = 0;
+    for (size_t i = 0; i < table_.files.size(); ++i) {
+      const CsvFile& file = table_.files[i];
+      CsvReader reader({&file, 1}, kSampledPieceBytes);
+      CsvReader::Cursor cursor;
+      while (const std::optional<CsvPiece> piece = reader.Next(cursor)) {
+        for (const CsvBlock& block : piece->blocks) {
+          for (size_t column = 0; column < file.names.size(); ++column)
+            guesses[*names.Find(file.names[column])].See(*block.rows, column,
+                                                         table_.layouts[i].spelling);
+          sampled += block.rows->size();
+        }
+        if (sampled >= kSampledRows) break;
+      }
+    }
+    for (size_t i = 0; i < schema.size(); ++i) schema[i].type = guesses[i].type();
   }
 
-  static void NameByPosition(FileGroup& group, const Schema& schema) {
-    if (group.outline.header_has_number) {
+  static void MatchColumns(CsvFile& file, const CsvOutline& outline, const WantedColumns& wanted) {
+    std::vector<std::string> stored = FieldNames(wanted.exactly);
+    std::erase_if(stored, [&](const std::string& name) {
+      return IndexIgnoreCase(wanted.from_folders, name).has_value();
+    });
+    const NameIndex in_file(file.names);
+    const auto is_in_file = [&](const std::string& name) { return in_file.Find(name).has_value(); };
+    if (file.has_header && std::ranges::all_of(stored, is_in_file)) return;
+    if (outline.header_has_number) {
       throw Error(
           "MALFORMED_RECORD_IN_PARSING",
           fmt::format("The first line of {} does not name the columns, and has a number in it.",
-                      group.files[0]),
+                      file.location),
           "If it is a row, set header to false. If not, also set skipRows to 1.");
     }
-    const std::span<Field> found = group.named();
-    for (size_t i = 0; i < found.size(); ++i) {
-      if (found.size() != schema.size() || FindField(schema, found[i].name).value_or(i) != i) {
-        throw Error(
-            "MALFORMED_RECORD_IN_PARSING",
-            fmt::format("{} has the columns {}, which do not match the schema's {}.",
-                        group.files[0], fmt::join(FieldNames({found.begin(), found.end()}), ", "),
-                        fmt::join(FieldNames(schema), ", ")),
-            "Name the file's own columns, or give one for each of them, in order.");
-      }
-      found[i].name = schema[i].name;
-    }
+    NameByPosition(file, file.names.size() == stored.size() ? stored : FieldNames(wanted.exactly));
   }
 
-  Relation Scan(FileGroup& group, const Schema& schema, const WantedColumns& wanted) const {
-    // All is read as text and cast: DuckDB would round 1.5 to an integer, and take 1_0 for 10.
-    std::vector<std::string> types;
-    for (Field& column : group.columns) {
-      column.type = kString;
-      types.push_back(LowerName(column.name) + ": 'VARCHAR'");
+  static void NameByPosition(CsvFile& file, const std::vector<std::string>& names) {
+    const NameIndex wanted(names);
+    for (size_t i = 0; i < file.names.size(); ++i) {
+      if (file.names.size() == names.size() && wanted.Find(file.names[i]).value_or(i) == i)
+        continue;
+      throw Error("MALFORMED_RECORD_IN_PARSING",
+                  fmt::format("{} has the columns {}, which do not match the schema's {}.",
+                              file.location, fmt::join(file.names, ", "), fmt::join(names, ", ")),
+                  "Name the file's own columns, or give one for each of them, in order.");
     }
-    Schema stored = group.columns;
-    if (!wanted.from_folders.empty()) stored.push_back({kFileColumn, kString});
-    Relation rows = ScanOf(std::make_shared<SqlSource>(
-        stored, Call(group, fmt::format("auto_detect = false, columns = {{{}}}, {}",
-                                        fmt::join(types, ", "), wanted.ReaderOptions()))));
-    // Spreadsheets save an empty row as a line of separators.
-    Exprs empty;
-    for (size_t i = 0; i < group.columns.size(); ++i)
-      empty.push_back(IsNullTest(rows.columns[i].expr));
-    if (hints_.has_header && group.named().size() > 1)
-      rows.plan = Filter(rows.plan, Not(And(std::move(empty))));
+    file.names = names;
+  }
 
-    const auto shared = std::make_shared<const FileGroup>(group);
-    std::vector<NamedExpr> columns;
+  Relation Scan(const Schema& schema, const WantedColumns& wanted) {
     for (const Field& field : schema) {
-      const std::optional<size_t> at = FindField(group.columns, field.name);
-      const auto locate = [shared, at](std::string_view value) {
-        return LocateCsvField(shared->files, shared->outline, *at, value);
-      };
-      ExprPtr value = at ? rows.columns[*at].expr : NullOf(field.type);
-      if (group.outline.pads_separators && value->type.is(kString))
-        value = Sql("nullif(ltrim($0, ' '), '')", {value}, kString);
-      columns.push_back(
-          {field.name, at ? parser_.Parse(value, field, locate,
-                                          {!wanted.Names(field.name), DecimalSeparator(group)})
-                          : value});
+      table_.schema.push_back({field.name, FieldParser::Parses(field.type) ? field.type : kString});
+      table_.inferred.push_back(!wanted.Names(field.name));
     }
-    if (!wanted.from_folders.empty()) columns.push_back(rows.columns.back());
-    return Select(rows.plan, std::move(columns));
+    table_.with_file = !wanted.from_folders.empty();
+    const auto table = std::make_shared<const CsvTable>(std::move(table_));
+    Schema scanned = table->schema;
+    if (table->with_file) scanned.push_back({kFileColumn, kString});
+    Relation rows = ScanOf(std::make_shared<CsvSource>(std::move(scanned), table));
+    for (size_t i = 0; i < schema.size(); ++i) {
+      const auto has_it = [&](const CsvTable::Layout& file) {
+        return file.positions[i].has_value();
+      };
+      ExprPtr& value = rows.columns[i].expr;
+      value = std::ranges::any_of(table->layouts, has_it) ? AsField(value, schema[i])
+                                                          : NullOf(schema[i].type);
+    }
+    return Select(rows.plan, std::move(rows.columns));
   }
 
-  PlanRunner& runner_;
-  const TextFieldParser parser_;
+  ExprPtr AsField(const ExprPtr& value, const Field& field) const {
+    const std::string name = ToString({field.name});
+    if (!field.type.is(kVariant)) return Cast(value, field.type, {spelling_.zone, false, name});
+    throw Error("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
+                fmt::format("CSV cannot give the VARIANT column {}.", name),
+                "Read it as a STRING, and select parse_json of that.");
+  }
+
+  const Spelling spelling_;
   CsvHints hints_;
-  const std::optional<std::string> decimal_separator_;
+  const std::optional<char> decimal_separator_;
   const bool merges_;
   const bool infers_;
-  std::string dialect_;
+  // What the options say of every file.
+  const CsvFile prototype_;
+  CsvTable table_;
+  std::vector<CsvOutline> outlines_;
 };
 
 }  // namespace
 
 Relation ReadCsv(const std::vector<std::string>& files, OptionMap& options,
-                 const WantedColumns& wanted, PlanRunner& runner, Environment& environment) {
-  return CsvReader(options, runner, environment).Read(files, wanted);
+                 const WantedColumns& wanted, const TimeZone& zone) {
+  return CsvBinder(options, zone).Bind(files, wanted);
 }
 
 }  // namespace silt

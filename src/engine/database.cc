@@ -5,6 +5,7 @@
 
 #include "base/uuid.h"
 #include "engine/arrow_source.h"
+#include "engine/csv_scan.h"
 #include "engine/delta_scan.h"
 #include "engine/kernel_function.h"
 #include "engine/store_file_system.h"
@@ -38,6 +39,7 @@ Database::Database(const Context& context) : limits_(Limits::Of(context)) {
   duckdb::ExtensionLoader loader(instance, "silt");
   loader.RegisterFunction(DeltaScanFunction(instance));
   loader.RegisterFunction(ArrowScanFunction());
+  loader.RegisterFunction(CsvScanFunction());
   for (const duckdb::ScalarFunction& function : KernelFunctions())
     loader.RegisterFunction(function);
 }

@@ -17,6 +17,7 @@
 
 namespace silt {
 
+struct CsvTable;
 class Database;
 class EngineStatement;
 struct Kernel;
@@ -77,6 +78,7 @@ class EngineStatement {
   // Each returns a FROM item without an alias, whose columns are named c0, c1 and so on. Those of
   // Arrow data have the types that FromArrow gives. A reader can be scanned only once.
   virtual std::string AddScan(ScanRequest request, bool reports_progress) = 0;
+  virtual std::string AddCsv(std::shared_ptr<const CsvTable> table) = 0;
   virtual std::string AddArrow(std::shared_ptr<arrow::Table> table) = 0;
   virtual std::string AddArrow(std::shared_ptr<arrow::RecordBatchReader> reader) = 0;
 

@@ -31,9 +31,6 @@ constexpr Translation kTranslations[] = {
     {ExceptionType::INVALID_INPUT, "More than one row returned", "SCALAR_SUBQUERY_TOO_MANY_ROWS"},
     {ExceptionType::INVALID_INPUT, "Map keys must be unique", "DUPLICATED_MAP_KEY"},
     {ExceptionType::INVALID_INPUT, "Map keys can not be NULL", "NULL_MAP_KEY"},
-    {ExceptionType::INVALID_INPUT, "CSV Error", "MALFORMED_RECORD_IN_PARSING",
-     "Correct that line, or give the option sep, quote, escape, skipRows or encoding."},
-    {ExceptionType::INVALID_INPUT, "Error when sniffing", "MALFORMED_RECORD_IN_PARSING"},
     {ExceptionType::INVALID_INPUT, "Malformed JSON", "MALFORMED_RECORD_IN_PARSING"},
     {ExceptionType::INVALID_INPUT, "JSON transform error", "MALFORMED_RECORD_IN_PARSING"},
     {ExceptionType::INVALID_INPUT, "No magic bytes", "FAILED_READ_FILE"},
@@ -60,15 +57,10 @@ std::optional<Error> Recover(std::string_view text) {
 
 // What follows a blank line is advice about DuckDB's own SQL and settings.
 std::string Essence(std::string_view text) {
-  // The CSV reader names the file only after that.
-  constexpr std::string_view kCsvFile = "\n  file = ";
-  std::string_view file = text.substr(std::min(text.rfind(kCsvFile), text.size()));
-  if (!file.empty()) file = file.substr(kCsvFile.size(), file.find('\n', 1) - kCsvFile.size());
   for (const std::string_view advice :
        {"\n\n", "\nPossible ", "\nTry ", " Try increasing", " Try auto", "Consider setting"})
     text = text.substr(0, text.find(advice));
-  return ReplaceAll(fmt::format("{}{}{}", file, file.empty() ? "" : ": ", Trim(text)),
-                    kStorePathPrefix, "");
+  return ReplaceAll(Trim(text), kStorePathPrefix, "");
 }
 
 }  // namespace

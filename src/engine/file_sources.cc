@@ -12,7 +12,6 @@
 #include "engine/json_source.h"
 #include "engine/lowering.h"
 #include "engine/sources.h"
-#include "engine/text_files.h"
 #include "sql/parser.h"
 
 namespace silt {
@@ -99,8 +98,7 @@ Relation ReadFormat(const std::string& format, const std::vector<std::string>& f
                     Environment& environment) {
   if (format != "csv") options.Take("mergeSchema");
   if (format == "parquet") return ReadParquet(files, wanted, runner, environment);
-  for (const std::string& file : files) CheckCompression(file);
-  if (format == "csv") return ReadCsv(files, options, wanted, runner, environment);
+  if (format == "csv") return ReadCsv(files, options, wanted, environment.zone());
   if (format == "json") return ReadJson(files, options, wanted, runner, environment);
   throw Error("DATA_SOURCE_NOT_FOUND", fmt::format("Silt cannot read the format {}.", format),
               "It reads parquet, csv and json.");

@@ -4,12 +4,14 @@
 #include <simdjson.h>
 
 #include "analyze/operators.h"
+#include "analyze/variant.h"
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "engine/lowering.h"
 #include "engine/sources.h"
-#include "engine/text_files.h"
 #include "functions/json_text.h"
+#include "text/field_parser.h"
+#include "text/text_file.h"
 
 namespace silt {
 namespace {
@@ -21,7 +23,7 @@ using Files = std::shared_ptr<const std::vector<std::string>>;
 std::string Locate(const Files& files, const std::string& key, std::string_view value) {
   const std::string quoted = key.empty() ? "" : ToLower("\"" + key + "\"");
   value = Trim(value.substr(0, value.find('\n')));
-  return FindLine(*files, [&](std::string_view line, int64_t /*number*/) {
+  return FindLine(*files, [&](std::string_view line) {
     const size_t at = ToLower(line).find(quoted);
     return at != line.npos && line.find(value, at + quoted.size()) != line.npos;
   });
@@ -36,17 +38,17 @@ Error Malformed(const Files& files, const std::string& key, std::string_view jso
                "Correct it, or read it as a STRING.");
 }
 
-// What is nested stays JSON, and a string loses its quotes.
+// What is nested or a VARIANT stays JSON, and a string loses its quotes.
 Value PartFor(std::string_view json, const Type& type) {
   json = Trim(json);
-  if (json == "null") return {};
-  return type.is_nested() ? std::string(json) : JsonToValue(json, kString, {});
+  if (json == "null" && !type.is(kVariant)) return {};
+  return type.is_nested() || type.is(kVariant) ? std::string(json) : JsonToValue(json, kString, {});
 }
 
 class ValueReader {
  public:
   ValueReader(Files files, OptionMap& options, Environment& environment)
-      : files_(std::move(files)), parser_(options, environment) {}
+      : files_(std::move(files)), spelling_(Spelling::From(options, environment.zone())) {}
 
   // An array of the text of each of `fields`, whatever the case of its key.
   ExprPtr Members(const ExprPtr& object, const Schema& fields, const std::string& name) const {
@@ -114,7 +116,15 @@ class ValueReader {
     };
     if (type.is(kArray)) return each(type.element(), Elements);
     if (type.is(kMap)) return MakeMap(each(type.key(), Keys), each(type.value(), Values));
-    return parser_.Parse(text, field, std::bind_front(Locate, files_, field.name), {inferred});
+    if (type.is(kVariant)) return ParseJson(text, /*lenient=*/false);
+    if (!FieldParser::Parses(type))
+      return Cast(text, type, {spelling_.zone, false, ToString({field.name})});
+    Kernel parse{[parser = FieldParser(type, inferred, spelling_), name = field.name,
+                  files = files_](const Row& row) {
+      if (std::optional<Value> value = parser.Parse(row.Text(0))) return *std::move(value);
+      throw parser.Refusal(row.Text(0), name, Locate(files, name, row.Text(0)));
+    }};
+    return CallKernel("field", std::move(parse), {text}, type);
   }
 
   static Texts Elements(std::string_view json) { return JsonElements(json); }
@@ -139,7 +149,7 @@ class ValueReader {
   }
 
   const Files files_;
-  const TextFieldParser parser_;
+  const Spelling spelling_;
 };
 
 // Whether it may be DuckDB's name for another column's key in another case: ID_1 beside id.
@@ -173,6 +183,8 @@ Schema Infer(const std::string& files, const Relation& records, const ValueReade
 Relation ReadJson(const std::vector<std::string>& files, OptionMap& options,
                   const WantedColumns& wanted, PlanRunner& runner, Environment& environment) {
   options.Take("multiLine");
+  // DuckDB would read what it can of a damaged one.
+  for (const std::string& file : files) CheckCompression(file);
   const ValueReader reader(std::make_shared<std::vector<std::string>>(files), options, environment);
   const std::string list = LowerFileList(files);
   Schema stored = {{"record", kString}};

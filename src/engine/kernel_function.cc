@@ -5,13 +5,13 @@
 
 #include "engine/duckdb_types.h"
 #include "engine/statement_sources.h"
+#include "engine/vector_values.h"
 #include "schema/value_text.h"
 
 namespace silt {
 namespace {
 
 using duckdb::idx_t;
-using duckdb::PhysicalType;
 
 constexpr char kVolatileFunctionName[] = "silt_volatile_kernel";
 
@@ -34,71 +34,6 @@ struct BoundKernel : duckdb::FunctionData {
   std::shared_ptr<KernelCall> call;
 };
 
-// Calls visit(Stored*, Form*): how DuckDB stores a type, and which alternative of ValueView holds
-// it.
-void VisitStorage(const duckdb::Vector& vector, const Type& type, const auto& visit) {
-  const auto as = [&]<typename Stored, typename Form>() {
-    visit(static_cast<Stored*>(nullptr), static_cast<Form*>(nullptr));
-  };
-  const auto as_number = [&]<typename Stored>() {
-    type.is(TypeKind::kDecimal) ? as.template operator()<Stored, Int128>()
-                                : as.template operator()<Stored, int64_t>();
-  };
-  switch (vector.GetType().InternalType()) {
-    case PhysicalType::BOOL:
-      return as.template operator()<bool, bool>();
-    case PhysicalType::INT8:
-      return as.template operator()<int8_t, int64_t>();
-    case PhysicalType::INT16:
-      return as_number.template operator()<int16_t>();
-    case PhysicalType::INT32:
-      return as_number.template operator()<int32_t>();
-    case PhysicalType::INT64:
-      return as_number.template operator()<int64_t>();
-    case PhysicalType::INT128:
-      return as.template operator()<duckdb::hugeint_t, Int128>();
-    case PhysicalType::FLOAT:
-      return as.template operator()<float, double>();
-    case PhysicalType::DOUBLE:
-      return as.template operator()<double, double>();
-    case PhysicalType::VARCHAR:
-      return as.template operator()<duckdb::string_t, std::string_view>();
-    case PhysicalType::INTERVAL:
-      return as.template operator()<duckdb::interval_t, int64_t>();
-    default:
-      throw InternalError("A kernel cannot take or give " + type.ToSql() + ".");
-  }
-}
-
-template <typename Form, typename Stored>
-Form Load(const Stored& stored) {
-  if constexpr (std::is_same_v<Stored, duckdb::string_t>) {
-    return {stored.GetData(), stored.GetSize()};
-  } else if constexpr (std::is_same_v<Stored, duckdb::hugeint_t>) {
-    return Int128{stored.upper} << 64 | stored.lower;
-  } else if constexpr (std::is_same_v<Stored, duckdb::interval_t>) {
-    return stored.months + stored.days * kMicrosPerDay + stored.micros;
-  } else {
-    return stored;
-  }
-}
-
-template <typename Stored, typename Form>
-Stored Store(const Value& value, const Type& type, duckdb::Vector& vector) {
-  if constexpr (std::is_same_v<Stored, duckdb::string_t>) {
-    return duckdb::StringVector::AddStringOrBlob(vector, std::get<std::string>(value));
-  } else if constexpr (std::is_same_v<Stored, duckdb::hugeint_t>) {
-    return {static_cast<int64_t>(std::get<Int128>(value) >> 64),
-            static_cast<uint64_t>(std::get<Int128>(value))};
-  } else if constexpr (std::is_same_v<Stored, duckdb::interval_t>) {
-    const int64_t amount = std::get<int64_t>(value);
-    if (type.is(TypeKind::kYearMonthInterval)) return {static_cast<int32_t>(amount), 0, 0};
-    return {0, 0, amount};
-  } else {
-    return static_cast<Stored>(std::get<Form>(value));
-  }
-}
-
 // A chunk's arguments, laid out row by row.
 class Arguments {
  public:
@@ -115,7 +50,7 @@ class Arguments {
                      for (idx_t row = 0; row < count; ++row) {
                        const idx_t at = format.sel->get_index(row);
                        if (format.validity.RowIsValid(at)) {
-                         views_[row * width_ + column] = Load<Form>(stored[at]);
+                         views_[row * width_ + column] = FromStored<Form>(stored[at]);
                        } else {
                          has_null_[row] = 1;
                        }
@@ -140,15 +75,7 @@ class Arguments {
 void Fill(duckdb::Vector& vector, const Type& type, idx_t offset, idx_t count,
           const auto& value_at) {
   VisitStorage(vector, type, [&]<typename Stored, typename Form>(Stored*, Form*) {
-    auto* stored = reinterpret_cast<Stored*>(duckdb::FlatVector::GetData(vector));
-    for (idx_t i = 0; i < count; ++i) {
-      const Value& value = value_at(i);
-      if (IsNull(value)) {
-        duckdb::FlatVector::SetNull(vector, offset + i, true);
-      } else {
-        stored[offset + i] = Store<Stored, Form>(value, type, vector);
-      }
-    }
+    for (idx_t i = 0; i < count; ++i) SetValue<Stored, Form>(vector, offset + i, value_at(i), type);
   });
 }
 
@@ -189,7 +116,7 @@ bool ParseWholeValues(const KernelTypes& types, duckdb::Vector& input, idx_t cou
           continue;
         }
         const std::optional<int64_t> value =
-            ParseWholeValue(Load<std::string_view>(texts[at]), types.result, types.zone);
+            ParseWholeValue(FromStored<std::string_view>(texts[at]), types.result, types.zone);
         all_parsed = value.has_value();
         stored[row] = static_cast<Stored>(value.value_or(0));
       }

@@ -65,7 +65,7 @@ struct Kernel {
   // Otherwise a NULL argument gives NULL without a call.
   bool sees_nulls = false;
   bool is_volatile = false;
-  // Whether it gives what ParseWholeValue does wherever that succeeds. Loading CSV is mostly this.
+  // Whether it gives what ParseWholeValue does wherever that succeeds.
   bool parses_whole_value = false;
   // Whether the result never decreases as its last argument grows, so that files can be skipped.
   bool is_monotonic = false;

@@ -40,6 +40,8 @@ enum class IntervalUnit : uint8_t { kYear, kMonth, kDay, kHour, kMinute, kSecond
 struct Field;
 using Schema = std::vector<Field>;
 
+inline constexpr size_t kMaxColumns = 32'768;
+
 // A Spark SQL type. Immutable and cheap to copy.
 class Type {
  public:

@@ -147,10 +147,12 @@ std::optional<Value> ParseValue(std::string_view text, const Type& type, const T
   }
 }
 
+int64_t LargestIntegral(TypeKind kind) {
+  return INT64_MAX >> (64 - (8 << (static_cast<int>(kind) - static_cast<int>(kByte))));
+}
+
 bool FitsIntegral(Int128 number, TypeKind kind) {
-  const int bits = 8 << (static_cast<int>(kind) - static_cast<int>(kByte));
-  const Int128 limit = Int128{1} << (bits - 1);
-  return number >= -limit && number < limit;
+  return number >= -LargestIntegral(kind) - 1 && number <= LargestIntegral(kind);
 }
 
 }  // namespace silt

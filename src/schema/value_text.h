@@ -25,6 +25,7 @@ std::optional<Value> ParseValue(std::string_view text, const Type& type, const T
 std::optional<int64_t> ParseWholeValue(std::string_view text, const Type& type,
                                        const TimeZone& zone);
 
+int64_t LargestIntegral(TypeKind kind);
 // Whether an integer is within the range of an integral type.
 bool FitsIntegral(Int128 number, TypeKind kind);
 

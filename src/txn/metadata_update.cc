@@ -40,7 +40,6 @@ void CheckFields(const Schema& fields, bool mapped) {
   }
 }
 
-constexpr size_t kMaxColumns = 32'768;
 constexpr int kMaxDepth = 120;
 // DuckDB's time to read a column doubles with each level of these.
 constexpr int kMaxCollectionDepth = 16;

@@ -49,8 +49,8 @@ def test_saved_forms_give_the_same_rows(session, tmp_path, text, options):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        (CLEAN + "3,Cy\n", "", "data.csv: .*Line: 4"),
-        (CLEAN + "3,Cy,2024-01-01,1,extra\n", "", "Line: 4"),
+        (CLEAN + "3,Cy\n", "", "data.csv, line 4 has 2 fields"),
+        (CLEAN + "3,Cy,2024-01-01,1,extra\n", "", "line 4 has 5 fields"),
         (
             CLEAN + "1.5,Cy,2024-01-01,1\n",
             SCHEMA,
@@ -68,7 +68,6 @@ def test_saved_forms_give_the_same_rows(session, tmp_path, text, options):
         ("1,2\n3,4\n", ", schema => 'a INT, b INT'", "header to false"),
         ('a,b\n1,"x\n2,y\n', "", "data.csv, line 2"),
         (CLEAN + "3,Cy,45322,1\n", SCHEMA, "'45322' is malformed for the DATE column day"),
-        (CLEAN.replace("\n", "\r\n", 1), "", "CR LF"),
         (CLEAN, ", schema => 'name STRING, key INT, day DATE, zip STRING'", "do not match"),
         (CLEAN, ", heder => true", "Did you mean header"),
     ],
@@ -296,6 +295,16 @@ def test_a_trailing_comma_in_json_is_reported_with_its_line(session, tmp_path, r
     (tmp_path / "a.json").write_text('{"a": [1]}\n' + record)
     with pytest.raises(silt.Error, match=r"MALFORMED_RECORD.*comma.*a\.json, line 2"):
         session.sql(f"SELECT * FROM json.`{tmp_path}`")
+
+
+def test_json_goes_into_a_variant_column_as_what_it_is(session, tmp_path):
+    values = ['{"a":[1,"x"]}', '"3"', "null"]
+    records = [f'{{"k": {k}, "v": {value}}}\n' for k, value in enumerate(values)]
+    (tmp_path / "a.json").write_text("".join(records) + '{"k": 3}')
+    session.sql("CREATE TABLE t (k INT, v VARIANT)")
+    session.sql(f"COPY INTO t FROM '{tmp_path}' FILEFORMAT = JSON")
+    rows = session.sql("SELECT to_json(v) FROM t ORDER BY k").fetchall()
+    assert rows == [(value,) for value in [*values, None]]
 
 
 def test_codes_are_no_truth_values(session, tmp_path):

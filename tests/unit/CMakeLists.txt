@@ -20,10 +20,10 @@ gtest_discover_tests(silt_unit_tests DISCOVERY_MODE PRE_TEST
 # For ThreadSanitizer: the tests that use threads, and no more of Silt than they need. DuckDB comes
 # without instrumentation, so its synchronization would be invisible.
 add_executable(silt_thread_tests EXCLUDE_FROM_ALL
-  store_test.cc table_fixture.cc threads_test.cc transaction_test.cc)
+  csv_reader_test.cc store_test.cc table_fixture.cc threads_test.cc transaction_test.cc)
 target_link_libraries(silt_thread_tests PRIVATE silt_dependencies GTest::gtest_main GTest::gmock
   rapidcheck silt_base silt_storage silt_schema silt_parquet silt_log silt_skipping silt_txn silt_layout
-  silt_write)
+  silt_write silt_functions silt_text)
 target_compile_options(silt_thread_tests PRIVATE -O0)
 target_precompile_headers(silt_thread_tests PRIVATE ${test_headers})
 # The linter reads these files as part of silt_unit_tests.

@@ -1,0 +1,126 @@
+#include "text/csv_outline.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/decimal.h"
+#include "base/text.h"
+
+namespace silt {
+namespace {
+
+constexpr size_t kMostTitleRecords = 10;
+constexpr size_t kMostTitleRecordsWithoutGap = 2;
+
+// Each field is without its quotes, but with its escapes.
+using Record = std::vector<std::string_view>;
+
+bool IsFilled(std::string_view field) { return !Trim(field).empty(); }
+bool IsBlank(const Record& record) { return record.size() == 1 && !IsFilled(record[0]); }
+
+std::vector<Record> RecordsOf(std::string_view text, CsvDialect dialect, std::string separator) {
+  dialect.separator = std::move(separator);
+  CsvSplitter splitter(text, dialect);
+  std::vector<Record> records;
+  for (PodVector<CsvField> fields; splitter.Next(fields); fields.Clear()) {
+    records.emplace_back().reserve(fields.size());
+    for (const CsvField& field : fields) records.back().push_back(field.RawIn(text));
+  }
+  return records;
+}
+
+size_t TypicalWidth(const std::vector<Record>& records) {
+  std::vector<size_t> widths;
+  for (const Record& record : records) {
+    if (!IsBlank(record)) widths.push_back(record.size());
+  }
+  std::ranges::sort(widths);
+  return widths.empty() ? 1 : widths[widths.size() / 2];
+}
+
+// The one that splits the most records alike. Decimal commas do not, since the header has none.
+std::string SeparatorOf(std::string_view text, const CsvDialect& dialect) {
+  std::string best = "\t";
+  std::pair<int64_t, size_t> best_score;
+  for (const char* separator : {"\t", ";", "|", ","}) {
+    if (text.find(separator) == text.npos) continue;
+    const std::vector<Record> records = RecordsOf(text, dialect, separator);
+    const size_t width = TypicalWidth(records);
+    const std::pair<int64_t, size_t> score(std::ranges::count(records, width, &Record::size),
+                                           width);
+    if (width > 1 && score > best_score) std::tie(best, best_score) = std::pair(separator, score);
+  }
+  return best;
+}
+
+int64_t CountTitleRecords(const std::vector<Record>& records) {
+  const size_t width = TypicalWidth(records);
+  for (size_t i = 0; i < std::min(records.size(), kMostTitleRecords); ++i) {
+    const size_t filled = std::ranges::count_if(records[i], IsFilled);
+    // A header may leave its first names out, as over an index, but a title starts at the left.
+    const bool ends_filled = records[i].size() >= width && IsFilled(records[i].back());
+    if (2 * filled > width || ends_filled) return static_cast<int64_t>(i);
+  }
+  return 0;
+}
+
+bool AreDigits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, IsDigit);
+}
+
+void FindDecimalMark(std::span<const Record> rows, CsvOutline& outline) {
+  for (const Record& row : rows) {
+    for (const std::string_view field : row) {
+      std::string_view whole = Trim(field);
+      whole.remove_prefix(whole.starts_with('-'));
+      const size_t mark = std::ranges::find_if_not(whole, IsDigit) - whole.begin();
+      if (mark == 0 || mark == whole.size() || !AreDigits(whole.substr(mark + 1))) continue;
+      const bool may_be_thousands = whole.size() - mark == 4 && mark <= 3 && whole[0] != '0';
+      outline.has_decimal_points |= whole[mark] == '.' && !may_be_thousands;
+      outline.has_decimal_commas |= whole[mark] == ',' && !may_be_thousands;
+    }
+  }
+  outline.has_decimal_commas &= !outline.has_decimal_points && outline.separator == ";";
+}
+
+// A blank line under a title leaves no doubt.
+void CheckTitle(const std::string& file, std::span<const Record> title, const CsvOutline& outline) {
+  if (title.empty() || std::ranges::none_of(title.back(), IsFilled)) return;
+  if (title.size() <= kMostTitleRecordsWithoutGap && !outline.header_has_number) return;
+  throw Error("MALFORMED_RECORD_IN_PARSING",
+              fmt::format("The header of {} could be on line 1, or on line {} under a title.", file,
+                          title.size() + 1),
+              "Give the number of lines above the header with the option skipRows.");
+}
+
+bool PadsSeparators(const Record& header, std::string_view text, const std::string& separator) {
+  const auto is_padded = [&](std::string_view name) {
+    // Of a name in quotes, the space stands before the quote.
+    const std::string_view before(text.data(), name.data() - 1);
+    return name.starts_with(' ') || before.ends_with(separator + " ");
+  };
+  return header.size() > 1 && std::all_of(header.begin() + 1, header.end(), is_padded);
+}
+
+}  // namespace
+
+CsvOutline OutlineCsv(const CsvFile& file, std::string_view text, const CsvHints& hints) {
+  CsvOutline outline{hints.separator ? *hints.separator : SeparatorOf(text, file.dialect)};
+  const std::vector<Record> records = RecordsOf(text, file.dialect, outline.separator);
+  if (file.has_header && !hints.skipped_lines) outline.title_records = CountTitleRecords(records);
+  const std::span rows(
+      std::find_if_not(records.begin() + outline.title_records, records.end(), IsBlank),
+      records.end());
+  FindDecimalMark(rows.subspan(file.has_header && !rows.empty()), outline);
+  if (!file.has_header || rows.empty()) return outline;
+  outline.header_has_number = std::ranges::any_of(
+      rows[0], [](std::string_view field) { return IsDecimalText(Trim(field)); });
+  CheckTitle(file.location, std::span(records).first(outline.title_records), outline);
+  outline.pads_separators = PadsSeparators(rows[0], text, outline.separator);
+  outline.ends_in_separator =
+      std::ranges::all_of(rows, [](const Record& row) { return row.back().empty(); });
+  return outline;
+}
+
+}  // namespace silt

@@ -1,0 +1,90 @@
+#include "text/csv_rows.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace silt {
+
+CsvRows::CsvRows(const CsvFile& file, TextBuffer text, size_t start)
+    : file_(file),
+      width_(file.names.size()),
+      buffer_(std::move(text)),
+      records_(View(buffer_).substr(start)),
+      values_(records_.data()) {
+  // Room for fields of the usual size.
+  fields_.Resize(records_.size() / 6);
+  fields_.Clear();
+  CsvSplitter splitter(records_, file.dialect);
+  for (size_t first = 0; !fault_ && splitter.Next(fields_); first = fields_.size()) {
+    const uint32_t begin = fields_[first].begin;
+    const size_t count = fields_.size() - first;
+    const auto lines_before = [&] { return CountLines(records_.substr(0, begin)); };
+    if (splitter.stray_text()) break;
+    if (splitter.bytes() - begin > kMostCsvRecordBytes) {
+      fault_ = CsvFault::TooLong(lines_before());
+    } else if (!FitRecord(first)) {
+      fault_ = {lines_before(),
+                fmt::format("has {} field{}, but the {} has {}", count, count == 1 ? "" : "s",
+                            file.has_header ? "header" : "first", width_),
+                "Correct that line, or give the option sep, quote, escape or skipRows."};
+    }
+  }
+  if (!fault_) fault_ = CsvFault::InRecords(records_, splitter);
+  lines_ = splitter.lines();
+  rest_ = records_.substr(splitter.bytes());
+  if (!fault_ && splitter.met_escapes()) Unescape();
+}
+
+void CsvRows::Unescape() {
+  unescaped_.Append(records_.data(), records_.size());
+  values_ = unescaped_.data();
+  for (CsvField& field : fields_) {
+    if (field.has_escapes)
+      field.size =
+          field.ValueIn(records_, file_.dialect).copy(&unescaped_[field.begin], field.size);
+  }
+}
+
+std::string_view CsvRows::Unpadded(std::string_view value) const {
+  while (file_.pads_separators && value.starts_with(' ')) value.remove_prefix(1);
+  return value;
+}
+
+void CsvRows::ReadColumn(size_t column, size_t first_row,
+                         std::span<std::string_view> values) const {
+  const char* const text = values_;
+  const size_t width = width_;
+  size_t index = first_row * width + column;
+  for (const CsvField* fields = fields_.data(); std::string_view& value : values) {
+    value = {text + fields[index].begin, fields[index].size};
+    index += width;
+  }
+  if (!file_.pads_separators && file_.null_text.empty()) return;
+  for (std::string_view& value : values) {
+    value = Unpadded(value);
+    if (value == file_.null_text) value.remove_suffix(value.size());
+  }
+}
+
+// Drops the last record if it is blank, and any empty fields past the last column.
+bool CsvRows::FitRecord(size_t first_field) {
+  const std::span record(fields_.begin() + first_field, fields_.end());
+  const auto is_empty = [&](const CsvField& field) {
+    return Unpadded(field.RawIn(records_)).empty();
+  };
+  // Spreadsheets save an empty row as a line of separators. With one column it is a NULL.
+  const bool is_blank = record.size() == 1
+                            ? Trim(record[0].RawIn(records_)).empty()
+                            : file_.has_header && std::ranges::all_of(record, is_empty);
+  if (is_blank && width_ > 1) {
+    fields_.Resize(first_field);
+    return true;
+  }
+  if (record.size() < width_ || !std::ranges::all_of(record.subspan(width_), is_empty))
+    return false;
+  fields_.Resize(first_field + width_);
+  return true;
+}
+
+}  // namespace silt
