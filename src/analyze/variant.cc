@@ -135,24 +135,29 @@ ExprPtr CastParts(const ExprPtr& metadata, const ExprPtr& value, const Type& to,
 }  // namespace
 
 ExprPtr ParseJson(const ExprPtr& text, bool lenient) {
-  Kernel parse{.array = [lenient](const Row& row, std::vector<Value>& out) {
-    try {
-      EncodedVariant variant = JsonToVariant(row.Text(0));
-      out.emplace_back(std::move(variant.metadata));
-      out.emplace_back(std::move(variant.value));
-    } catch (const Error& error) {
-      if (lenient) return;
-      throw Error(error.error_class(),
-                  fmt::format("{} {}.", QuoteString(Excerpt(row.Text(0))), error.message()),
-                  "Use try_parse_json to get NULL instead.");
-    }
-  }};
-  return Shared(CallKernel(lenient ? "try_parse_json" : "parse_json", std::move(parse), {text},
-                           Type::Array(kBinary)),
-                [](const ExprPtr& parts) {
-                  return MakeVariant(Sql("$0[1]", {parts}, kBinary),
-                                     Sql("$0[2]", {parts}, kBinary));
-                });
+  if (lenient) return ParseJson(text, "try_parse_json", [](std::string_view, const Error&) {});
+  return ParseJson(text, "parse_json", [](std::string_view json, const Error& error) {
+    throw Error(error.error_class(),
+                fmt::format("{} {}.", QuoteString(Excerpt(json)), error.message()),
+                "Use try_parse_json to get NULL instead.");
+  });
+}
+
+ExprPtr ParseJson(const ExprPtr& text, const std::string& name, OnMalformedJson on_malformed) {
+  Kernel parse{
+      .array = [on_malformed = std::move(on_malformed)](const Row& row, std::vector<Value>& out) {
+        try {
+          EncodedVariant variant = JsonToVariant(row.Text(0));
+          out.emplace_back(std::move(variant.metadata));
+          out.emplace_back(std::move(variant.value));
+        } catch (const Error& error) {
+          on_malformed(row.Text(0), error);
+        }
+      }};
+  return Shared(
+      CallKernel(name, std::move(parse), {text}, Type::Array(kBinary)), [](const ExprPtr& parts) {
+        return MakeVariant(Sql("$0[1]", {parts}, kBinary), Sql("$0[2]", {parts}, kBinary));
+      });
 }
 
 ExprPtr JsonOfVariant(const ExprPtr& variant, const TimeZone& zone) {

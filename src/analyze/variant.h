@@ -7,6 +7,10 @@ namespace silt {
 
 // If `lenient`, malformed text gives NULL.
 ExprPtr ParseJson(const ExprPtr& text, bool lenient);
+// The error's message goes on from the text: "is not well-formed JSON". If it returns, that is
+// NULL.
+using OnMalformedJson = std::function<void(std::string_view text, const Error&)>;
+ExprPtr ParseJson(const ExprPtr& text, const std::string& name, OnMalformedJson on_malformed);
 ExprPtr JsonOfVariant(const ExprPtr& variant, const TimeZone& zone);
 ExprPtr IsVariantNull(const ExprPtr& variant);
 

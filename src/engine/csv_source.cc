@@ -93,9 +93,11 @@ class CsvBinder {
       throw Error("INVALID_OPTIONS", "sep cannot be empty, nor skipRows negative.");
     const CsvDialect& dialect = prototype_.dialect;
     const std::string marks = {'\r', '\n', dialect.quote.value_or('\n'),
-                               dialect.escape.value_or('\n')};
+                               dialect.escape.value_or('\n'), dialect.comment.value_or('\n')};
     if (hints_.separator.value_or("").find_first_of(marks) != std::string::npos)
-      throw Error("INVALID_OPTIONS", "sep cannot have a line break, the quote or the escape.");
+      throw Error("INVALID_OPTIONS", "sep cannot have a line break, the quote, escape or comment.");
+    if (decimal_separator_.value_or('.') != '.' && decimal_separator_ != ',')
+      throw Error("INVALID_OPTIONS", "decimalSeparator must be a point or a comma.");
   }
 
   Relation Bind(const std::vector<std::string>& files, const WantedColumns& wanted) {
@@ -223,18 +225,11 @@ class CsvBinder {
         return file.positions[i].has_value();
       };
       ExprPtr& value = rows.columns[i].expr;
-      value = std::ranges::any_of(table->layouts, has_it) ? AsField(value, schema[i])
-                                                          : NullOf(schema[i].type);
+      value = std::ranges::any_of(table->layouts, has_it)
+                  ? Cast(value, schema[i].type, {spelling_.zone, false, ToString({schema[i].name})})
+                  : NullOf(schema[i].type);
     }
     return Select(rows.plan, std::move(rows.columns));
-  }
-
-  ExprPtr AsField(const ExprPtr& value, const Field& field) const {
-    const std::string name = ToString({field.name});
-    if (!field.type.is(kVariant)) return Cast(value, field.type, {spelling_.zone, false, name});
-    throw Error("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE",
-                fmt::format("CSV cannot give the VARIANT column {}.", name),
-                "Read it as a STRING, and select parse_json of that.");
   }
 
   const Spelling spelling_;

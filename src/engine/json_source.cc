@@ -116,7 +116,13 @@ class ValueReader {
     };
     if (type.is(kArray)) return each(type.element(), Elements);
     if (type.is(kMap)) return MakeMap(each(type.key(), Keys), each(type.value(), Values));
-    if (type.is(kVariant)) return ParseJson(text, /*lenient=*/false);
+    if (type.is(kVariant)) {
+      return ParseJson(
+          text, "field",
+          [name = field.name, files = files_](std::string_view json, const Error& error) {
+            throw Malformed(files, name, json, error.message());
+          });
+    }
     if (!FieldParser::Parses(type))
       return Cast(text, type, {spelling_.zone, false, ToString({field.name})});
     Kernel parse{[parser = FieldParser(type, inferred, spelling_), name = field.name,

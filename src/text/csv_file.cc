@@ -37,8 +37,8 @@ void CsvFile::Decode(TextBuffer& text, size_t start) const {
 
 std::optional<CsvFault> CsvFault::InRecords(std::string_view text, const CsvSplitter& splitter) {
   if (const std::optional<size_t> stray = splitter.stray_text())
-    return CsvFault{CountLines(text.substr(0, *stray)), "has text after a closing quote",
-                    kQuoteHint};
+    return CsvFault{CountLines(text.substr(0, *stray)),
+                    "has a quote that does not close at the end of a field", kQuoteHint};
   text = text.substr(0, splitter.bytes());
   if (IsValidUtf8(text)) return std::nullopt;
   return CsvFault{LinesBeforeInvalidText(text), "is not UTF-8",

@@ -27,11 +27,7 @@ class FirstRecords {
 
   // Enough of what follows to see how the file is laid out.
   std::string_view Peek() {
-    const auto is_enough = [](std::string_view text) {
-      const int64_t lines = CountLines(text);
-      return text.size() >= (lines >= 20 ? 32 << 10 : (lines > 0 ? 1 << 20 : kMostCsvRecordBytes));
-    };
-    while (!at_end_ && !is_enough(rest())) ReadMore();
+    while (!at_end_ && !ShowsLayout(rest(), file_.dialect)) ReadMore();
     return rest();
   }
 
@@ -119,9 +115,12 @@ std::vector<std::string> DistinctNames(std::vector<std::string> names) {
 
 std::optional<CsvOutline> ReadCsvHeader(CsvFile& file, const CsvHints& hints) {
   FirstRecords records(file);
-  CsvDialect any_line = file.dialect;
-  any_line.comment.reset();
-  if (!records.Pass(hints.skipped_lines.value_or(0), any_line)) return std::nullopt;
+  if (hints.skipped_lines) {
+    CsvDialect any_line = file.dialect;
+    any_line.separator = hints.separator.value_or(SeparatorOf(records.Peek(), file.dialect));
+    any_line.comment.reset();
+    if (!records.Pass(*hints.skipped_lines, any_line)) return std::nullopt;
+  }
   const CsvOutline outline = OutlineCsv(file, records.Peek(), hints);
   file.dialect.separator = outline.separator;
   file.pads_separators = outline.pads_separators;

@@ -30,28 +30,36 @@ std::vector<Record> RecordsOf(std::string_view text, CsvDialect dialect, std::st
   return records;
 }
 
+size_t Median(std::vector<size_t> widths) {
+  std::ranges::sort(widths);
+  return widths.empty() ? 1 : widths[widths.size() / 2];
+}
+
 size_t TypicalWidth(const std::vector<Record>& records) {
   std::vector<size_t> widths;
   for (const Record& record : records) {
     if (!IsBlank(record)) widths.push_back(record.size());
   }
-  std::ranges::sort(widths);
-  return widths.empty() ? 1 : widths[widths.size() / 2];
+  return Median(std::move(widths));
 }
 
-// The one that splits the most records alike. Decimal commas do not, since the header has none.
-std::string SeparatorOf(std::string_view text, const CsvDialect& dialect) {
-  std::string best = "\t";
-  std::pair<int64_t, size_t> best_score;
-  for (const char* separator : {"\t", ";", "|", ","}) {
-    if (text.find(separator) == text.npos) continue;
-    const std::vector<Record> records = RecordsOf(text, dialect, separator);
-    const size_t width = TypicalWidth(records);
-    const std::pair<int64_t, size_t> score(std::ranges::count(records, width, &Record::size),
-                                           width);
-    if (width > 1 && score > best_score) std::tie(best, best_score) = std::pair(separator, score);
+// The separators outside quotes, for each record that is not blank. A quote may follow any of
+// them, or a wrong one would take the lines inside quotes for records.
+std::vector<std::string> SeparatorsByRecord(std::string_view text, CsvDialect dialect) {
+  std::string alike = std::string(text) + std::string(kPadding, ' ');
+  for (const char separator : {'\t', ';', '|'}) {
+    if (separator != dialect.comment) std::ranges::replace(alike, separator, ',');
   }
-  return best;
+  dialect.separator = ",";
+  CsvSplitter splitter(std::string_view(alike).substr(0, text.size()), dialect);
+  std::vector<std::string> records;
+  for (PodVector<CsvField> fields; splitter.Next(fields); fields.Clear()) {
+    if (fields.size() == 1 && !IsFilled(fields[0].RawIn(alike))) continue;
+    records.emplace_back();
+    for (size_t i = 1; i < fields.size(); ++i)
+      records.back() += text[alike.rfind(',', fields[i].begin - 1)];
+  }
+  return records;
 }
 
 int64_t CountTitleRecords(const std::vector<Record>& records) {
@@ -104,6 +112,24 @@ bool PadsSeparators(const Record& header, std::string_view text, const std::stri
 }
 
 }  // namespace
+
+bool ShowsLayout(std::string_view text, const CsvDialect& dialect) {
+  const size_t records = SeparatorsByRecord(text, dialect).size();
+  return text.size() >= (records >= 20 ? 32 << 10 : (records > 0 ? 1 << 20 : kMostCsvRecordBytes));
+}
+
+// Decimal commas do not win, since the header has none.
+std::string SeparatorOf(std::string_view text, const CsvDialect& dialect) {
+  const std::vector<std::string> records = SeparatorsByRecord(text, dialect);
+  return {std::ranges::max({'\t', ';', '|', ','}, {}, [&](char separator) {
+    std::vector<size_t> widths;
+    for (const std::string& record : records)
+      widths.push_back(std::ranges::count(record, separator) + 1);
+    const size_t width = Median(widths);
+    return std::tuple(separator != dialect.comment, width > 1, std::ranges::count(widths, width),
+                      width);
+  })};
+}
 
 CsvOutline OutlineCsv(const CsvFile& file, std::string_view text, const CsvHints& hints) {
   CsvOutline outline{hints.separator ? *hints.separator : SeparatorOf(text, file.dialect)};

@@ -30,6 +30,12 @@ struct CsvOutline {
   bool has_decimal_points = false;
 };
 
+// Whether this much of the start of a file is enough for the next two.
+bool ShowsLayout(std::string_view text, const CsvDialect& dialect);
+
+// The one that splits the most records alike.
+std::string SeparatorOf(std::string_view text, const CsvDialect& dialect);
+
 // `text` is the start of the file, below any skipped lines, as CsvSplitter takes it. Throws where
 // lines could as well be rows as a title.
 CsvOutline OutlineCsv(const CsvFile& file, std::string_view text, const CsvHints& hints);

@@ -13,6 +13,8 @@ constexpr int64_t kRemotePieceBytes = 16 << 20;
 struct Rest {
   std::string text;
   int64_t line;
+  // How much of it is known to hold no whole record.
+  size_t examined = 0;
 };
 
 }  // namespace
@@ -68,6 +70,11 @@ class CsvReader::OpenFile {
     const auto assumed = std::make_shared<const CsvRows>(file_, std::move(text), cut);
 
     Rest rest = before.get();
+    // A long record is split again only when it has doubled.
+    if (!is_last && rest.text.size() + assumed->text().size() < 2 * rest.examined) {
+      rest.text += assumed->text();
+      return rest;
+    }
     const auto continued = [&](std::string_view more) {
       TextBuffer joined;
       joined.Append(rest.text.data(), rest.text.size());
@@ -81,7 +88,7 @@ class CsvReader::OpenFile {
     for (const auto& rows : parts) {
       if (rows->fault()) throw rows->fault()->In(file_, rest.line);
       if (rows->size() > 0) blocks.push_back({rows, rest.line});
-      rest = {std::string(rows->rest()), rest.line + rows->lines()};
+      rest = {std::string(rows->rest()), rest.line + rows->lines(), rows->rest().size()};
     }
     if (const auto fault = CsvFault::InRest(rest.text, is_last)) throw fault->In(file_, rest.line);
     return rest;

@@ -46,33 +46,34 @@ void CsvRows::Unescape() {
   }
 }
 
-std::string_view CsvRows::Unpadded(std::string_view value) const {
-  while (file_.pads_separators && value.starts_with(' ')) value.remove_prefix(1);
-  return value;
+std::string_view CsvRows::Unpadded(const CsvField& field) const {
+  const std::string_view value(values_ + field.begin, field.size);
+  if (!file_.pads_separators ||
+      (field.begin > 0 && records_[field.begin - 1] == file_.dialect.quote))
+    return value;
+  return value.substr(std::min(value.find_first_not_of(' '), value.size()));
 }
 
 void CsvRows::ReadColumn(size_t column, size_t first_row,
                          std::span<std::string_view> values) const {
-  const char* const text = values_;
-  const size_t width = width_;
-  size_t index = first_row * width + column;
-  for (const CsvField* fields = fields_.data(); std::string_view& value : values) {
-    value = {text + fields[index].begin, fields[index].size};
-    index += width;
+  const CsvField* const fields = &fields_[first_row * width_ + column];
+  if (!file_.pads_separators && file_.null_text.empty()) {
+    // Copies, since the compiler must assume that writing a value changes the members.
+    const char* const text = values_;
+    for (size_t i = 0, width = width_; i < values.size(); ++i)
+      values[i] = {text + fields[i * width].begin, fields[i * width].size};
+    return;
   }
-  if (!file_.pads_separators && file_.null_text.empty()) return;
-  for (std::string_view& value : values) {
-    value = Unpadded(value);
-    if (value == file_.null_text) value.remove_suffix(value.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = Unpadded(fields[i * width_]);
+    if (values[i] == file_.null_text) values[i].remove_suffix(values[i].size());
   }
 }
 
 // Drops the last record if it is blank, and any empty fields past the last column.
 bool CsvRows::FitRecord(size_t first_field) {
   const std::span record(fields_.begin() + first_field, fields_.end());
-  const auto is_empty = [&](const CsvField& field) {
-    return Unpadded(field.RawIn(records_)).empty();
-  };
+  const auto is_empty = [&](const CsvField& field) { return Unpadded(field).empty(); };
   // Spreadsheets save an empty row as a line of separators. With one column it is a NULL.
   const bool is_blank = record.size() == 1
                             ? Trim(record[0].RawIn(records_)).empty()

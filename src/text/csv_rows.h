@@ -31,7 +31,7 @@ class CsvRows {
   }
 
  private:
-  std::string_view Unpadded(std::string_view value) const;
+  std::string_view Unpadded(const CsvField& field) const;
   bool FitRecord(size_t first_field);
   void Unescape();
 

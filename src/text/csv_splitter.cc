@@ -31,9 +31,15 @@ CsvField FieldBetween(size_t begin, size_t end, bool has_escapes) {
   return {static_cast<uint32_t>(begin), static_cast<uint32_t>(end - begin), has_escapes};
 }
 
-// A final CR may be the first half of a line break.
+// At a CR or an LF. CR CR LF is what Windows makes of CR LF in a text file.
+size_t LineBreakSize(std::string_view text, size_t at) {
+  text.remove_prefix(at);
+  return text.starts_with("\r\n") ? 2 : (text.starts_with("\r\r\n") ? 3 : 1);
+}
+
+// Final CRs may be only the start of a line break.
 std::string_view WholeLines(std::string_view text) {
-  text.remove_suffix(text.ends_with('\r'));
+  for (int i = 0; i < 2; ++i) text.remove_suffix(text.ends_with('\r'));
   return text.substr(0, text.find_last_of("\r\n") + 1);
 }
 
@@ -111,7 +117,8 @@ inline bool CsvSplitter::EndsField(size_t at) const {
 }
 
 SILT_HOT_LOOP size_t CsvSplitter::AfterLineEnd(size_t at, Marks& marks) {
-  return (text_.substr(at).starts_with("\r\n") ? NextMark(marks) : at) + 1;
+  for (size_t more = LineBreakSize(text_, at) - 1; more > 0; --more) at = NextMark(marks);
+  return at + 1;
 }
 
 inline bool CsvSplitter::AreSpaces(size_t begin, size_t end) const {
@@ -134,7 +141,7 @@ SILT_HOT_LOOP size_t CsvSplitter::ClosingQuote(Marks& marks, bool& has_escapes, 
   for (; mark < text_.size(); mark = NextMark(marks)) {
     const int code = static_cast<uint8_t>(text_[mark]);
     if (code != quote_ && code != escape_) {
-      lines += EndsLine(mark) && !text_.substr(mark).starts_with("\r\n");
+      lines += EndsLine(mark) && LineBreakSize(text_, mark) == 1;
     } else if (static_cast<uint8_t>(text_[mark + 1]) == quote_ || text_[mark + 1] == text_[mark]) {
       has_escapes = met_escapes_ = true;
       NextMark(marks);
@@ -163,7 +170,7 @@ bool CsvSplitter::Next(PodVector<CsvField>& fields) {
       begin = mark + 1;
       continue;
     }
-    const bool is_quoted = code == quote_ && AreSpaces(begin, mark);
+    const bool is_quoted = code == quote_ && mark - begin <= 1 && AreSpaces(begin, mark);
     bool has_escapes = false;
     size_t closing = 0;
     if (is_quoted) {
@@ -173,7 +180,7 @@ bool CsvSplitter::Next(PodVector<CsvField>& fields) {
       mark = NextMark(marks);
     }
     while (!EndsField(mark)) mark = NextMark(marks);
-    if (is_quoted && !AreSpaces(closing + 1, mark) && !stray_text) stray_text = closing + 1;
+    if (is_quoted && !AreSpaces(closing + 1, mark) && !stray_text) stray_text = begin;
     fields.Push(FieldBetween(begin, is_quoted ? closing : mark, has_escapes));
     if (EndsLine(mark)) {
       bytes_ = AfterLineEnd(mark, marks);
@@ -196,7 +203,7 @@ bool CsvSplitter::Next(PodVector<CsvField>& fields) {
 int64_t CountLines(std::string_view text) {
   int64_t lines = 0;
   for (size_t i = 0; i < text.size(); ++i)
-    lines += text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"));
+    lines += (text[i] == '\n' || text[i] == '\r') && LineBreakSize(text, i) == 1;
   return lines;
 }
 

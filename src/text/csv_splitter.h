@@ -30,7 +30,7 @@ struct CsvField {
 };
 
 // Cuts text into records and fields. A line ends in LF, CR LF or CR. A quote opens a field only at
-// its start, or after spaces there, and is plain text elsewhere.
+// its start, or after one space there, and is plain text elsewhere.
 class CsvSplitter {
  public:
   // `text` starts with a record, is under 2 GiB, and may be read kPadding bytes past its end.
@@ -44,7 +44,7 @@ class CsvSplitter {
   size_t bytes() const { return bytes_; }
   int64_t lines() const { return lines_; }
   bool met_escapes() const { return met_escapes_; }
-  // Where text first followed a closing quote in them.
+  // Where the first field with text after its closing quote begins.
   std::optional<size_t> stray_text() const { return stray_text_; }
 
  private:

@@ -118,7 +118,9 @@ std::optional<int64_t> FieldParser::ParseDatetime(std::string_view text) const {
     const std::optional<ParsedTimestamp> parsed = pattern_->Parse(text);
     if (!parsed) return std::nullopt;
     if (type_.is(kTimestamp)) return parsed->Instant(spelling_.zone);
-    return type_.is(kDate) ? FloorDiv(parsed->local, kMicrosPerDay) : parsed->local;
+    if (!type_.is(kDate)) return parsed->local;
+    if (inferred_ && parsed->local % kMicrosPerDay != 0) return std::nullopt;
+    return FloorDiv(parsed->local, kMicrosPerDay);
   }
   // A cast would take a spreadsheet's day number, such as 45322, for a year.
   if (std::ranges::find(text, '-') != text.end()) {
@@ -132,13 +134,14 @@ std::optional<int64_t> FieldParser::ParseDatetime(std::string_view text) const {
   return ParseWholeValue(dashed, type_, spelling_.zone);
 }
 
-// Whether a cast to an inferred type would drop a time, a leading zero or the last digits of a
-// whole number, or would take a code such as NO for a truth value.
+// Whether a cast to an inferred type would drop a time, make up a day, drop a leading zero or the
+// last digits of a whole number, or would take a code such as NO for a truth value.
 bool FieldParser::LosesPartOf(std::string_view text) const {
   if (!inferred_ || type_.is_timestamp()) return false;
   text = Trim(text);
   if (type_.is(kBoolean)) return !ParseBoolean(text);
-  if (type_.is(kDate)) return text.find(':') != text.npos;
+  if (type_.is(kDate))
+    return pattern_ == nullptr && (text.size() < 8 || text.find_first_of(" T") != text.npos);
   text.remove_prefix(text.starts_with('-'));
   if (text.size() > 1 && text[0] == '0' && IsDigit(text[1])) return true;
   if (!type_.is(kDouble) || text.size() <= kDigitsInDouble || !std::ranges::all_of(text, IsDigit))

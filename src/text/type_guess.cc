@@ -24,26 +24,27 @@ bool HasUsualForm(std::string_view text, TypeKind kind) {
 
 // Such a column gets its type, so that reading it asks for the order of day and month.
 bool IsAmbiguousDate(std::string_view text, TypeKind kind) {
+  // 1.2.10 is a version.
+  static const RE2 kVersion(R"(\d\.\d+\.\d\d|\d\d\.\d\.\d\d)");
   static const RE2 kForm(
       R"((\d\d?)[-/.](\d\d?)[-/.]\d\d(?:\d\d)?( \d\d?:\d\d:\d\d(?:\.\d+)?(?: [AP]M)?)?)");
   int first = 0;
   int second = 0;
   std::string_view time;
-  if (!RE2::FullMatch(text, kForm, &first, &second, &time)) return false;
+  if (!RE2::FullMatch(text, kForm, &first, &second, &time) || RE2::FullMatch(text, kVersion))
+    return false;
   const auto [low, high] = std::minmax(first, second);
-  return low >= 1 && low <= 12 && high <= 31 && (kind == kTimestamp || time.empty());
+  return low >= 1 && low <= 12 && high <= 31 && (kind == kDate) == time.empty();
 }
 
 bool Suggest(std::span<const std::string_view> values, TypeKind kind, const Spelling& spelling) {
   const bool is_datetime = Type(kind).is_datetime();
   const bool has_pattern =
       is_datetime && (kind == kDate ? spelling.date_pattern : spelling.timestamp_pattern);
-  const FieldParser given(kind, /*inferred=*/true, spelling);
-  const FieldParser usual(kind, /*inferred=*/true,
-                          {.zone = spelling.zone, .decimal_separator = spelling.decimal_separator});
+  const FieldParser parser(kind, /*inferred=*/true, spelling);
   return std::ranges::all_of(values, [&](std::string_view value) {
     const std::string_view text = Trim(value);
-    return (has_pattern && given.Parse(value)) || (HasUsualForm(text, kind) && usual.Parse(text)) ||
+    return ((has_pattern || HasUsualForm(text, kind)) && parser.Parse(value)) ||
            (is_datetime && IsAmbiguousDate(text, kind));
   });
 }

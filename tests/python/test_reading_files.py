@@ -305,6 +305,9 @@ def test_json_goes_into_a_variant_column_as_what_it_is(session, tmp_path):
     session.sql(f"COPY INTO t FROM '{tmp_path}' FILEFORMAT = JSON")
     rows = session.sql("SELECT to_json(v) FROM t ORDER BY k").fetchall()
     assert rows == [(value,) for value in [*values, None]]
+    (tmp_path / "b.json").write_text('{"v": 1}\n{"v": {"x": 1, "x": 2}}')
+    with pytest.raises(silt.Error, match=r"v has the key .* twice, in .*b\.json, line 2"):
+        session.sql(f"COPY INTO t FROM '{tmp_path}' FILEFORMAT = JSON")
 
 
 def test_codes_are_no_truth_values(session, tmp_path):
