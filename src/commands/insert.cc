@@ -47,7 +47,9 @@ class InsertCommand {
       // The source is read several times, and must be the same each time.
       source.plan = run_.runner().Keep(source.plan);
     }
-    WrittenFiles written = WriteRows(columns, source, Evolves());
+    std::function<void()> meanwhile;
+    if (insert_.replace_where) meanwhile = [this] { FindReplacedRows(); };
+    WrittenFiles written = WriteRows(columns, source, Evolves(), std::move(meanwhile));
     const int64_t inserted = written.rows;
     const std::optional<ChangeCounts> changes = RemoveOldRows(written, columns, source);
     const Operation operation = Describe(written, changes);
@@ -63,25 +65,35 @@ class InsertCommand {
   }
 
   ChangeCounts DeleteWhere(const std::vector<AddFile>& inserted, bool is_share) {
-    RowChanges changes(run_, transaction_, options_.files, "delete");
-    const Relation row = TargetRow(changes);
-    const sql::Expr& syntax = *insert_.replace_where->expr;
-    const ExprPtr condition = BindCondition(syntax, {run_, row.columns}, "REPLACE WHERE");
     // Whole partitions go without a look at any data.
     if (RemoteWrite* remote = run_.remote_write();
-        remote && !UsesOnlyPartitionColumns(syntax, metadata_))
-      return remote->DeleteWhere(transaction_, ToPredicate(condition, changes.row(), run_),
+        remote && !UsesOnlyPartitionColumns(*insert_.replace_where->expr, metadata_)) {
+      const ExprPtr condition = BindReplaceWhere();
+      return remote->DeleteWhere(transaction_, ToPredicate(condition, changes_->row(), run_),
                                  inserted);
-    changes.DeleteWhere(syntax, condition);
-    return changes.Finish(inserted, is_share);
+    }
+    if (!changes_) FindReplacedRows();
+    return changes_->Finish(inserted, is_share);
   }
 
  private:
-  WrittenFiles WriteRows(const InsertColumns& columns, const Relation& source, bool evolves) {
+  // Starts changes_, on whose row it is.
+  ExprPtr BindReplaceWhere() {
+    const Relation row = TargetRow(changes_.emplace(run_, transaction_, options_.files, "delete"));
+    return BindCondition(*insert_.replace_where->expr, {run_, row.columns}, "REPLACE WHERE");
+  }
+
+  void FindReplacedRows() {
+    const ExprPtr condition = BindReplaceWhere();
+    changes_->DeleteWhere(*insert_.replace_where->expr, condition);
+  }
+
+  WrittenFiles WriteRows(const InsertColumns& columns, const Relation& source, bool evolves,
+                         std::function<void()> meanwhile = {}) {
     const std::vector<GivenColumn> given = columns.MatchAndEvolve(source, transaction_, evolves);
     NewRows rows(run_, transaction_, source.plan, given, insert_.by_name);
     if (insert_.replace_where) RestrictToPredicate(rows);
-    return Write(rows);
+    return Write(rows, std::move(meanwhile));
   }
 
   std::optional<int64_t> IgnoredRows() const {
@@ -153,9 +165,9 @@ class InsertCommand {
   }
 
   // Delta reports a replacing write's broken constraints under that write's own class.
-  WrittenFiles Write(NewRows& rows) {
+  WrittenFiles Write(NewRows& rows, std::function<void()> meanwhile) {
     try {
-      return rows.Write(options_.files);
+      return rows.Write(options_.files, std::move(meanwhile));
     } catch (const Error& error) {
       const std::string& cause = error.error_class();
       if (!Replaces() || (cause != "DELTA_NOT_NULL_CONSTRAINT_VIOLATED" &&
@@ -217,6 +229,7 @@ class InsertCommand {
   Transaction& transaction_;
   // As the statement found it.
   const Metadata& metadata_;
+  std::optional<RowChanges> changes_;
   std::shared_ptr<std::atomic<int64_t>> ignored_rows_;
 };
 

@@ -132,7 +132,7 @@ void NewRows::Require(const ExprPtr& condition, std::function<Error(const std::s
   checks_.push_back(If(condition, BoolLiteral(true), Fail(kBoolean, shown.exprs(), fail)));
 }
 
-WrittenFiles NewRows::Write(const TableWriteOptions& options) {
+WrittenFiles NewRows::Write(const TableWriteOptions& options, std::function<void()> meanwhile) {
   if (RemoteWrite* remote = run_.remote_write()) {
     if (counters_.empty()) return remote->WriteRows(transaction_, options);
     throw Error("UNSUPPORTED_FEATURE",
@@ -140,7 +140,8 @@ WrittenFiles NewRows::Write(const TableWriteOptions& options) {
                             schema_[counters_[0]->column].name),
                 "Write from one process.");
   }
-  WrittenFiles written = WriteFiles(run_, transaction_, rows_, options, checks_);
+  WrittenFiles written =
+      WriteFiles(run_, transaction_, rows_, options, checks_, std::move(meanwhile));
   transaction_.Add(written.files);
   std::erase_if(counters_, [](const auto& counter) { return counter->count == 0; });
   if (counters_.empty()) return written;
@@ -193,7 +194,8 @@ void NewRows::Generate(const std::vector<GivenColumn>& given) {
 }
 
 WrittenFiles WriteFiles(StatementRun& run, const Transaction& transaction, const Relation& rows,
-                        const TableWriteOptions& options, const Exprs& checks) {
+                        const TableWriteOptions& options, const Exprs& checks,
+                        std::function<void()> meanwhile) {
   TableWriter writer(run.context(), transaction.store(), transaction.metadata(), options);
   const Relation checked = Checked(rows, checks);
   if (const auto reader = run.runner().ReadDirectly(rows)) {
@@ -202,7 +204,7 @@ WrittenFiles WriteFiles(StatementRun& run, const Transaction& transaction, const
       run.runner().CountRows(
           Checked({Share({Plan::Scan{std::move(piece)}, {}, rows.exprs()})}, checks).plan);
     };
-    writer.Write(checks.empty() ? *reader : *Inspected(reader, check));
+    writer.Write(checks.empty() ? *reader : *Inspected(reader, check), std::move(meanwhile));
   } else if (const auto plain = PlanRunner::TraceToFiles(checked);
              plain.files.empty() || !writer.Copy(plain.files, plain.names)) {
     run.runner().Stream(checked, writer,

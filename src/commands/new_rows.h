@@ -45,7 +45,7 @@ class NewRows {
   void Require(const ExprPtr& condition, std::function<Error(const std::string& values)> describe);
 
   // Writes the files, and stages them and any new identity marks on the transaction.
-  WrittenFiles Write(const TableWriteOptions& options);
+  WrittenFiles Write(const TableWriteOptions& options, std::function<void()> meanwhile = {});
 
  private:
   struct Counter {
@@ -70,8 +70,10 @@ class NewRows {
 };
 
 // Writes rows that have the table's columns, in order, as its data files. `checks` are
-// conditions on those columns that are true or throw.
+// conditions on those columns that are true or throw. If the engine is not needed to the end,
+// `meanwhile` is called on another thread, and may use it.
 WrittenFiles WriteFiles(StatementRun& run, const Transaction& transaction, const Relation& rows,
-                        const TableWriteOptions& options, const Exprs& checks = {});
+                        const TableWriteOptions& options, const Exprs& checks = {},
+                        std::function<void()> meanwhile = {});
 
 }  // namespace silt

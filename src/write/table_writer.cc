@@ -49,7 +49,7 @@ class TableWriter::State {
         files_(context, std::move(store), metadata, options.kind),
         router_(context, files_, group_limits_) {}
 
-  void Write(arrow::RecordBatchReader& reader);
+  void Write(arrow::RecordBatchReader& reader, std::function<void()> meanwhile);
   bool Copy(std::span<const StoredFile> files, std::span<const std::string> columns);
   WrittenFiles Finish();
 
@@ -137,7 +137,7 @@ void TableWriter::State::Accept(const arrow::RecordBatch& batch) {
 }
 
 // Cuts the stream into tasks of a row group each, or less where rows are wide or memory is short.
-void TableWriter::State::Write(arrow::RecordBatchReader& reader) {
+void TableWriter::State::Write(arrow::RecordBatchReader& reader, std::function<void()> meanwhile) {
   const size_t max_pending = 2 * context_.pool.size();
   const int64_t task_bytes =
       std::clamp<int64_t>(context_.memory.buffer_share() / (2 * max_pending), 1 << 20, 128 << 20);
@@ -164,6 +164,7 @@ void TableWriter::State::Write(arrow::RecordBatchReader& reader) {
       rows = bytes = 0;
     }
   }
+  if (meanwhile) tasks.Spawn(std::move(meanwhile));
   // The last rows would otherwise keep one thread busy and the others idle.
   if (!partitioned() && bytes >= kLeastSharedBytes && group_limits_.Allow(rows, bytes, bytes) &&
       rows >= kCachedBlockRows * std::ssize(gathered)) {
@@ -252,7 +253,9 @@ std::unique_ptr<BatchSink::Lane> TableWriter::OpenLane() {
   return std::make_unique<State::RoutingLane>(*state_);
 }
 
-void TableWriter::Write(arrow::RecordBatchReader& reader) { state_->Write(reader); }
+void TableWriter::Write(arrow::RecordBatchReader& reader, std::function<void()> meanwhile) {
+  state_->Write(reader, std::move(meanwhile));
+}
 
 bool TableWriter::Copy(std::span<const StoredFile> files, std::span<const std::string> columns) {
   return state_->Copy(files, columns);

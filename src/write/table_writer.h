@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -49,8 +50,8 @@ class TableWriter final : public BatchSink {
 
   std::unique_ptr<Lane> OpenLane() override;
   // Reads on the calling thread and encodes on the pool. An unpartitioned table's files keep the
-  // order of the rows.
-  void Write(arrow::RecordBatchReader& reader);
+  // order of the rows. Once all are read, `meanwhile` runs on the pool beside their encoding.
+  void Write(arrow::RecordBatchReader& reader, std::function<void()> meanwhile = {});
 
   // Instead of those two: takes over the pages of Parquet files, in which the table's columns have
   // these names. Returns false, having written nothing, unless all are stored in a way that allows
