@@ -14,6 +14,7 @@ using Entry = TextDictionary::Entry;
 
 // Multiplying by this spreads a dense range of numbers over the table with almost no collisions.
 constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+constexpr size_t kLookAhead = 12;
 constexpr size_t kHeadSize = sizeof(Entry::head);
 
 template <typename T>
@@ -104,6 +105,12 @@ SILT_HOT_LOOP size_t EncodeKnownTexts(std::span<const std::string_view> texts, u
   uint16_t* const slots = table.slots();
   const int bits = table.bits();
   for (size_t i = 0; i < texts.size(); ++i) {
+    if (!kShort && i + kLookAhead < texts.size()) {
+      // Rows that were scattered have their strings all over a block.
+      const std::string_view later = texts[i + kLookAhead];
+      __builtin_prefetch(later.data());
+      __builtin_prefetch(later.data() + later.size());
+    }
     const std::string_view text = texts[i];
     const Entry key = HeadOf<kShort>(text);
     uint16_t* slot = Probe(slots, bits, Hash<kShort>(key, text), [&](uint16_t id) {
@@ -121,6 +128,11 @@ SILT_HOT_LOOP size_t EncodeKnownTexts(std::span<const std::string_view> texts, u
     ids[i] = *slot;
   }
   return texts.size();
+}
+
+void Prefetch(const void* start, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + at);
 }
 
 SILT_HOT_LOOP void CopyTexts(std::span<const std::string_view> texts, uint8_t* out) {
@@ -158,6 +170,14 @@ template class Dictionary<uint64_t>;
 template class Dictionary<Int128>;
 
 void TextDictionary::Encode(std::span<const std::string_view> texts, uint16_t* ids) {
+  // A short run is one of many that take turns, so the dictionary has left the cache. Reading
+  // it in order is quicker than missing three times for each string.
+  if (texts.size() >= 32 && texts.size() < 1024 && size() <= 4 * texts.size()) {
+    Prefetch(table_.slots(), sizeof(uint16_t) << table_.bits());
+    Prefetch(entries_.data(), sizeof(Entry) * size());
+    if (plain_.size() > kHeadSize * size())
+      Prefetch(plain_.data(), std::min(plain_.size(), 512 * texts.size()));
+  }
   const bool all_short = SILT_RUN_HOT(AllShort(texts));
   for (size_t i = 0;; ++i) {
     uint16_t* vacant = nullptr;
