@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <mutex>
 #include <unordered_map>
 
 #include "analyze/cast.h"
 #include "base/text.h"
 #include "engine/sources.h"
 #include "text/csv_header.h"
-#include "text/csv_reader.h"
 #include "text/csv_table.h"
 #include "text/type_guess.h"
 
@@ -18,9 +18,8 @@ namespace {
 
 using enum TypeKind;
 
-// Types are inferred from this many rows, and from the first piece of each later file.
+// Types are inferred from this many rows, and from the start of each later file.
 constexpr size_t kSampledRows = 20'480;
-constexpr int64_t kSampledPieceBytes = 1 << 16;
 
 class CsvSource final : public EngineSource {
  public:
@@ -73,8 +72,9 @@ class NameIndex {
 
 class CsvBinder {
  public:
-  CsvBinder(OptionMap& options, const TimeZone& zone)
-      : spelling_(Spelling::From(options, zone)),
+  CsvBinder(OptionMap& options, const TimeZone& zone, ThreadPool& pool)
+      : pool_(pool),
+        spelling_(Spelling::From(options, zone)),
         hints_{options.Take("sep"), options.TakeInt("skipRows")},
         decimal_separator_(TakeCharacter(options, "decimalSeparator", std::nullopt)),
         merges_(options.TakeBool("mergeSchema").value_or(false)),
@@ -101,7 +101,7 @@ class CsvBinder {
   }
 
   Relation Bind(const std::vector<std::string>& files, const WantedColumns& wanted) {
-    for (const std::string& file : files) Add(file);
+    ReadHeaders(files);
     if (table_.files.empty())
       throw Error(
           "UNABLE_TO_INFER_SCHEMA",
@@ -118,13 +118,18 @@ class CsvBinder {
   }
 
  private:
-  void Add(const std::string& location) {
-    CsvFile file = prototype_;
-    file.location = location;
-    const std::optional<CsvOutline> outline = ReadCsvHeader(file, hints_);
-    if (!outline) return;
-    table_.files.push_back(std::move(file));
-    outlines_.push_back(*outline);
+  void ReadHeaders(const std::vector<std::string>& locations) {
+    std::vector<CsvFile> files(locations.size(), prototype_);
+    std::vector<std::optional<CsvOutline>> outlines(files.size());
+    pool_.ParallelFor(files.size(), [&](size_t i) {
+      files[i].location = locations[i];
+      outlines[i] = ReadCsvHeader(files[i], hints_);
+    });
+    for (size_t i = 0; i < files.size(); ++i) {
+      if (!outlines[i]) continue;
+      table_.files.push_back(std::move(files[i]));
+      outlines_.push_back(*std::move(outlines[i]));
+    }
   }
 
   // A file that does not show its own decimal mark has that of the others.
@@ -161,21 +166,19 @@ class CsvBinder {
 
   void InferTypes(const NameIndex& names, Schema& schema) const {
     std::vector<TypeGuess> guesses(schema.size());
-    size_t sampled = 0;
-    for (size_t i = 0; i < table_.files.size(); ++i) {
-      const CsvFile& file = table_.files[i];
-      CsvReader reader({&file, 1}, kSampledPieceBytes);
-      CsvReader::Cursor cursor;
-      while (const std::optional<CsvPiece> piece = reader.Next(cursor)) {
-        for (const CsvBlock& block : piece->blocks) {
-          for (size_t column = 0; column < file.names.size(); ++column)
-            guesses[*names.Find(file.names[column])].See(*block.rows, column,
-                                                         table_.layouts[i].spelling);
-          sampled += block.rows->size();
-        }
-        if (sampled >= kSampledRows) break;
-      }
-    }
+    std::mutex mutex;
+    const auto sample = [&](size_t index, size_t least_rows) {
+      const CsvFile& file = table_.files[index];
+      const CsvSample found = SampleCsv(file, table_.layouts[index].spelling, least_rows, pool_);
+      const std::lock_guard lock(mutex);
+      for (size_t i = 0; i < file.names.size(); ++i)
+        guesses[*names.Find(file.names[i])].Merge(found.columns[i]);
+      return found.rows;
+    };
+    size_t next = 0;
+    for (size_t rows = 0; rows < kSampledRows && next < table_.files.size();)
+      rows += sample(next++, kSampledRows - rows);
+    pool_.ParallelFor(table_.files.size() - next, [&](size_t i) { sample(next + i, 0); });
     for (size_t i = 0; i < schema.size(); ++i) schema[i].type = guesses[i].type();
   }
 
@@ -232,6 +235,7 @@ class CsvBinder {
     return Select(rows.plan, std::move(rows.columns));
   }
 
+  ThreadPool& pool_;
   const Spelling spelling_;
   CsvHints hints_;
   const std::optional<char> decimal_separator_;
@@ -246,8 +250,8 @@ class CsvBinder {
 }  // namespace
 
 Relation ReadCsv(const std::vector<std::string>& files, OptionMap& options,
-                 const WantedColumns& wanted, const TimeZone& zone) {
-  return CsvBinder(options, zone).Bind(files, wanted);
+                 const WantedColumns& wanted, const TimeZone& zone, ThreadPool& pool) {
+  return CsvBinder(options, zone, pool).Bind(files, wanted);
 }
 
 }  // namespace silt

@@ -98,7 +98,8 @@ Relation ReadFormat(const std::string& format, const std::vector<std::string>& f
                     Environment& environment) {
   if (format != "csv") options.Take("mergeSchema");
   if (format == "parquet") return ReadParquet(files, wanted, runner, environment);
-  if (format == "csv") return ReadCsv(files, options, wanted, environment.zone());
+  if (format == "csv")
+    return ReadCsv(files, options, wanted, environment.zone(), runner.context().pool);
   if (format == "json") return ReadJson(files, options, wanted, runner, environment);
   throw Error("DATA_SOURCE_NOT_FOUND", fmt::format("Silt cannot read the format {}.", format),
               "It reads parquet, csv and json.");

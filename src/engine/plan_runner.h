@@ -18,6 +18,8 @@ class PlanRunner {
  public:
   PlanRunner(const Context& context, Engine& engine) : context_(context), engine_(engine) {}
 
+  const Context& context() const { return context_; }
+
   std::shared_ptr<arrow::Table> Collect(const Relation& relation);
   int64_t CountRows(PlanPtr plan);
   void Stream(const Relation& relation, BatchSink& sink, RowOrder order);

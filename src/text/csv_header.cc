@@ -63,7 +63,10 @@ class FirstRecords {
       Advance(splitter.bytes(), splitter.lines());
       if (has_record) {
         std::vector<std::string> fields;
-        for (const CsvField& field : found) fields.push_back(field.ValueIn(text, dialect));
+        for (const CsvField& field : found) {
+          std::string& value = fields.emplace_back(field.size, ' ');
+          value.resize(field.Unescape(text, dialect, value.data()));
+        }
         return fields;
       }
       if (const auto fault = CsvFault::InRest(rest(), at_end_))

@@ -41,8 +41,7 @@ void CsvRows::Unescape() {
   values_ = unescaped_.data();
   for (CsvField& field : fields_) {
     if (field.has_escapes)
-      field.size =
-          field.ValueIn(records_, file_.dialect).copy(&unescaped_[field.begin], field.size);
+      field.size = field.Unescape(records_, file_.dialect, &unescaped_[field.begin]);
   }
 }
 

@@ -45,18 +45,19 @@ std::string_view WholeLines(std::string_view text) {
 
 }  // namespace
 
-std::string CsvField::ValueIn(std::string_view text, const CsvDialect& dialect) const {
+uint32_t CsvField::Unescape(std::string_view text, const CsvDialect& dialect, char* out) const {
   const std::string_view raw = RawIn(text);
-  if (!has_escapes) return std::string(raw);
-  std::string value;
-  for (size_t i = 0; i < raw.size(); ++i) {
-    const bool escapes =
-        raw[i] == dialect.quote || (raw[i] == dialect.escape && i + 1 < raw.size() &&
-                                    (raw[i + 1] == dialect.quote || raw[i + 1] == dialect.escape));
-    i += escapes;
-    value += raw[i];
+  if (!has_escapes) return raw.copy(out, raw.size());
+  const char quote = *dialect.quote;
+  const char escape = dialect.escape.value_or(quote);
+  uint32_t written = 0;
+  // Each has a character after it, if only the closing quote.
+  for (const char* at = raw.data(); at < raw.data() + raw.size(); ++at) {
+    if (*at == quote || (*at == escape && (at[1] == quote || at[1] == escape))) [[unlikely]]
+      ++at;
+    out[written++] = *at;
   }
-  return value;
+  return written;
 }
 
 CsvSplitter::CsvSplitter(std::string_view text, const CsvDialect& dialect)

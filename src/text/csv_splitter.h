@@ -26,7 +26,8 @@ struct CsvField {
   uint32_t has_escapes : 1;
 
   std::string_view RawIn(std::string_view text) const { return {text.data() + begin, size}; }
-  std::string ValueIn(std::string_view text, const CsvDialect& dialect) const;
+  // Writes it without its escapes, and returns that size.
+  uint32_t Unescape(std::string_view text, const CsvDialect& dialect, char* out) const;
 };
 
 // Cuts text into records and fields. A line ends in LF, CR LF or CR. A quote opens a field only at

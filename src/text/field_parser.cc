@@ -78,8 +78,11 @@ void FieldParser::ParseUsual(std::span<const std::string_view> texts, int64_t* v
 }
 
 void FieldParser::ParseUsual(std::span<const std::string_view> texts, double* values) const {
-  for (const std::string_view text : texts)
-    *values++ = text.empty() ? NAN : ParseFloating(text).value_or(NAN);
+  for (const std::string_view text : texts) {
+    const std::optional<double> usual =
+        type_.is(kDouble) ? UsualDouble(text, spelling_.decimal_separator) : std::nullopt;
+    *values++ = usual ? *usual : (text.empty() ? NAN : ParseFloating(text).value_or(NAN));
+  }
 }
 
 std::optional<int64_t> FieldParser::ParseWhole(std::string_view text) const {

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
+#include "text/csv_reader.h"
 
 namespace silt {
 namespace {
@@ -52,6 +53,7 @@ bool Suggest(std::span<const std::string_view> values, TypeKind kind, const Spel
 }  // namespace
 
 void TypeGuess::See(const CsvRows& rows, size_t column, const Spelling& spelling) {
+  if (possible_.empty()) return;
   std::vector<std::string_view> values(rows.size());
   rows.ReadColumn(column, 0, values);
   std::erase_if(values, [](std::string_view value) { return Trim(value).empty(); });
@@ -59,6 +61,28 @@ void TypeGuess::See(const CsvRows& rows, size_t column, const Spelling& spelling
   std::erase_if(possible_, [&](TypeKind kind) { return !Suggest(values, kind, spelling); });
 }
 
+void TypeGuess::Merge(const TypeGuess& other) {
+  has_value_ |= other.has_value_;
+  std::erase_if(possible_,
+                [&](TypeKind kind) { return std::ranges::count(other.possible_, kind) == 0; });
+}
+
 Type TypeGuess::type() const { return has_value_ && !possible_.empty() ? possible_[0] : kString; }
+
+CsvSample SampleCsv(const CsvFile& file, const Spelling& spelling, size_t least_rows,
+                    ThreadPool& pool) {
+  CsvSample sample{std::vector<TypeGuess>(file.names.size())};
+  CsvReader reader({&file, 1}, std::max<int64_t>(64 << 10, 512 * std::ssize(file.names)));
+  CsvReader::Cursor cursor;
+  while (const std::optional<CsvPiece> piece = reader.Next(cursor)) {
+    pool.ParallelFor(sample.columns.size(), [&](size_t column) {
+      for (const CsvBlock& block : piece->blocks)
+        sample.columns[column].See(*block.rows, column, spelling);
+    });
+    for (const CsvBlock& block : piece->blocks) sample.rows += block.rows->size();
+    if (sample.rows >= least_rows) break;
+  }
+  return sample;
+}
 
 }  // namespace silt

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/thread_pool.h"
 #include "text/csv_rows.h"
 #include "text/field_parser.h"
 
@@ -12,6 +13,7 @@ namespace silt {
 class TypeGuess {
  public:
   void See(const CsvRows& rows, size_t column, const Spelling& spelling);
+  void Merge(const TypeGuess& other);
   Type type() const;
 
  private:
@@ -19,5 +21,14 @@ class TypeGuess {
                                      TypeKind::kDate, TypeKind::kTimestamp};
   bool has_value_ = false;
 };
+
+struct CsvSample {
+  std::vector<TypeGuess> columns;
+  size_t rows = 0;
+};
+
+// Looks at the start of a file, and at `least_rows` if it has them.
+CsvSample SampleCsv(const CsvFile& file, const Spelling& spelling, size_t least_rows,
+                    ThreadPool& pool);
 
 }  // namespace silt

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "base/datetime.h"
+#include "base/decimal.h"
 #include "parquet/hot_loop.h"
 #include "parquet/pod_vector.h"
 
@@ -55,6 +57,23 @@ struct UsualNumber {
   uint64_t unit = 1;
   char separator = '.';
 };
+
+// Up to 15 digits around a separator. Dividing two exact doubles rounds once, as parsing does.
+SILT_HOT_LOOP std::optional<double> UsualDouble(std::string_view text, char separator) {
+  static constexpr std::array<uint64_t, kDigitsInDouble> kUnits = [] {
+    std::array<uint64_t, kDigitsInDouble> units{1};
+    for (size_t i = 1; i < units.size(); ++i) units[i] = 10 * units[i - 1];
+    return units;
+  }();
+  if (text.size() > kDigitsInDouble) return std::nullopt;
+  const size_t whole = std::ranges::find(text, separator) - text.begin();
+  const size_t scale = whole < text.size() ? text.size() - whole - 1 : 0;
+  const std::optional<int64_t> unscaled =
+      UsualNumber{UINT64_MAX, scale, kUnits[scale], separator}(text);
+  // Zero may have a sign.
+  if (!unscaled || (*unscaled == 0 && text[0] == '-')) return std::nullopt;
+  return static_cast<double>(*unscaled) / static_cast<double>(kUnits[scale]);
+}
 
 // 2025-03-01, in the years that most data has.
 class UsualDate {

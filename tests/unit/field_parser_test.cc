@@ -4,6 +4,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <bit>
+#include <cmath>
+
 #include "parquet/pod_vector.h"
 
 namespace silt {
@@ -12,14 +15,20 @@ namespace {
 using enum TypeKind;
 
 // Whether the fast way gives just what the general one does.
+template <typename Number = int64_t>
 bool ParsesAlike(const FieldParser& parser, const std::string& text) {
   const std::string padded = text + std::string(kPadding, '7');
   const std::string_view field(padded.data(), text.size());
-  int64_t usual = 0;
+  Number usual = 0;
   parser.ParseUsual({&field, 1}, &usual);
   const std::optional<Value> value = parser.Parse(text);
-  if (!value || IsNull(*value)) return usual == FieldParser::kUnusual;
-  return *value == Value(usual) || *value == Value(Int128{usual});
+  if constexpr (std::is_same_v<Number, double>) {
+    if (!value || IsNull(*value)) return std::isnan(usual);
+    return std::bit_cast<int64_t>(std::get<double>(*value)) == std::bit_cast<int64_t>(usual);
+  } else {
+    if (!value || IsNull(*value)) return usual == FieldParser::kUnusual;
+    return *value == Value(usual) || *value == Value(Int128{usual});
+  }
 }
 
 TEST(FieldParser, UsualNumbersParseAsAnyOther) {
@@ -35,6 +44,7 @@ TEST(FieldParser, UsualNumbersParseAsAnyOther) {
       if (*rc::gen::arbitrary<bool>()) text += separator + digits(scale);
       if (!text.empty() && *rc::gen::inRange(0, 4) == 0)
         text[*rc::gen::inRange<size_t>(0, text.size())] = *rc::gen::element('/', ':', '.', '\xB0');
+      RC_ASSERT(ParsesAlike<double>({kDouble, inferred, {.decimal_separator = separator}}, text));
       for (const Type& type :
            {Type(kByte), Type(kInteger), Type(kLong), Type::Decimal(precision, scale)}) {
         const bool is_inferred = inferred && type.is(kLong);
