@@ -111,8 +111,10 @@ def test_any_input_is_parsed_or_refused(table, tmp_path, trials, target):
         (corpus / str(number)).write_bytes(seed if isinstance(seed, bytes) else seed.encode())
     length = f"-max_total_time={trials.seconds}" if trials.seconds else "-runs=5000"
     options = [f"-seed={trials.seed}", "-timeout=20", "-malloc_limit_mb=65536", "-verbosity=0"]
+    # A direct child would inherit this process's peak memory, and take it for its own.
+    in_shell = ["sh", "-c", '"$@"; exit $?', "sh"]
     done = subprocess.run(
-        ["silt_fuzz", length, *options, "-print_final_stats=1", corpus],
+        [*in_shell, "silt_fuzz", length, *options, "-print_final_stats=1", corpus],
         cwd=tmp_path,
         env=os.environ | {"SILT_FUZZ_TARGET": target},
         capture_output=True,
