@@ -92,14 +92,32 @@ void FindDecimalMark(std::span<const Record> rows, CsvOutline& outline) {
   outline.has_decimal_commas &= !outline.has_decimal_points && outline.separator == ";";
 }
 
+// Whether lines without the separator, above rows without a number, could be one column of lists.
+bool MayBeOneColumn(std::span<const Record> title, std::span<const Record> rows) {
+  const auto has_number = [](const Record& row) {
+    return std::ranges::any_of(
+        row, [](std::string_view field) { return IsFilled(field) && IsDigit(Trim(field)[0]); });
+  };
+  return std::ranges::all_of(title, [](const Record& line) { return line.size() == 1; }) &&
+         (has_number(rows[0]) || std::ranges::none_of(rows, has_number));
+}
+
 // A blank line under a title leaves no doubt.
-void CheckTitle(const std::string& file, std::span<const Record> title, const CsvOutline& outline) {
+void CheckTitle(const std::string& file, std::span<const Record> title, bool may_be_rows) {
   if (title.empty() || std::ranges::none_of(title.back(), IsFilled)) return;
-  if (title.size() <= kMostTitleRecordsWithoutGap && !outline.header_has_number) return;
+  if (title.size() <= kMostTitleRecordsWithoutGap && !may_be_rows) return;
   throw Error("MALFORMED_RECORD_IN_PARSING",
               fmt::format("The header of {} could be on line 1, or on line {} under a title.", file,
                           title.size() + 1),
-              "Give the number of lines above the header with the option skipRows.");
+              "Give the number of lines above the header with the option skipRows, or give sep.");
+}
+
+bool AreAllCommasBetweenDigits(std::string_view text) {
+  for (size_t at = text.find(','); at != text.npos; at = text.find(',', at + 1)) {
+    if (at == 0 || !IsDigit(text[at - 1]) || (at + 1 < text.size() && !IsDigit(text[at + 1])))
+      return false;
+  }
+  return true;
 }
 
 bool PadsSeparators(const Record& header, std::string_view text, const std::string& separator) {
@@ -118,16 +136,19 @@ bool ShowsLayout(std::string_view text, const CsvDialect& dialect) {
   return text.size() >= (records >= 20 ? 32 << 10 : (records > 0 ? 1 << 20 : kMostCsvRecordBytes));
 }
 
-// Decimal commas do not win, since the header has none.
 std::string SeparatorOf(std::string_view text, const CsvDialect& dialect) {
-  const std::vector<std::string> records = SeparatorsByRecord(text, dialect);
+  std::vector<std::string> records = SeparatorsByRecord(text, dialect);
+  // Then a quote after a wrong separator is never closed.
+  if (records.empty())
+    records = SeparatorsByRecord(text, {.quote = {}, .comment = dialect.comment});
+  const bool commas_may_be_decimal = AreAllCommasBetweenDigits(text);
   return {std::ranges::max({'\t', ';', '|', ','}, {}, [&](char separator) {
     std::vector<size_t> widths;
     for (const std::string& record : records)
       widths.push_back(std::ranges::count(record, separator) + 1);
     const size_t width = Median(widths);
     return std::tuple(separator != dialect.comment, width > 1, std::ranges::count(widths, width),
-                      width);
+                      separator != ',' || !commas_may_be_decimal, width);
   })};
 }
 
@@ -142,7 +163,11 @@ CsvOutline OutlineCsv(const CsvFile& file, std::string_view text, const CsvHints
   if (!file.has_header || rows.empty()) return outline;
   outline.header_has_number = std::ranges::any_of(
       rows[0], [](std::string_view field) { return IsDecimalText(Trim(field)); });
-  CheckTitle(file.location, std::span(records).first(outline.title_records), outline);
+  const auto title = std::span(records).first(outline.title_records);
+  // Only a comma would have been quoted in such a column.
+  const bool doubts_separator = !hints.separator && outline.separator != ",";
+  CheckTitle(file.location, title,
+             outline.header_has_number || (doubts_separator && MayBeOneColumn(title, rows)));
   outline.pads_separators = PadsSeparators(rows[0], text, outline.separator);
   outline.ends_in_separator =
       std::ranges::all_of(rows, [](const Record& row) { return row.back().empty(); });
