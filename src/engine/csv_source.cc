@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <mutex>
-#include <unordered_map>
 
 #include "analyze/cast.h"
+#include "base/name_index.h"
 #include "base/text.h"
 #include "engine/sources.h"
 #include "text/csv_header.h"
@@ -49,26 +49,6 @@ Encoding EncodingNamed(const std::string& name) {
   throw Error("INVALID_OPTIONS", fmt::format("Silt cannot read the encoding {}.", name),
               "It reads UTF-8 and ISO-8859-1.");
 }
-
-// Where each name stands, in any case.
-class NameIndex {
- public:
-  explicit NameIndex(std::span<const std::string> names = {}) {
-    for (const std::string& name : names) Add(name);
-  }
-
-  size_t Add(const std::string& name) {
-    return positions_.try_emplace(ToLower(name), positions_.size()).first->second;
-  }
-
-  std::optional<size_t> Find(const std::string& name) const {
-    const auto found = positions_.find(ToLower(name));
-    return found == positions_.end() ? std::nullopt : std::optional(found->second);
-  }
-
- private:
-  std::unordered_map<std::string, size_t> positions_;
-};
 
 class CsvBinder {
  public:
@@ -148,7 +128,9 @@ class CsvBinder {
     NameIndex names;
     for (const CsvFile& file : table_.files) {
       for (const std::string& name : file.names) {
-        if (names.Add(name) == all.size()) all.push_back({name, kString});
+        if (names.Find(name)) continue;
+        names.Append(name);
+        all.push_back({name, kString});
       }
     }
     for (const CsvFile& file : table_.files) {
@@ -202,6 +184,11 @@ class CsvBinder {
 
   static void NameByPosition(CsvFile& file, const std::vector<std::string>& names) {
     const NameIndex wanted(names);
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (wanted.Find(names[i]) != i)
+        throw Error("COLUMN_ALREADY_EXISTS", fmt::format("The schema has {} twice.", names[i]),
+                    "Give each column a name of its own, in any case.");
+    }
     for (size_t i = 0; i < file.names.size(); ++i) {
       if (file.names.size() == names.size() && wanted.Find(file.names[i]).value_or(i) == i)
         continue;

@@ -6,6 +6,7 @@
 #include "analyze/operators.h"
 #include "analyze/variant.h"
 #include "base/json_writer.h"
+#include "base/name_index.h"
 #include "base/text.h"
 #include "engine/lowering.h"
 #include "engine/sources.h"
@@ -52,20 +53,19 @@ class ValueReader {
 
   // An array of the text of each of `fields`, whatever the case of its key.
   ExprPtr Members(const ExprPtr& object, const Schema& fields, const std::string& name) const {
-    std::unordered_map<std::string, size_t> positions;
-    for (size_t i = 0; i < fields.size(); ++i) positions.emplace(ToLower(fields[i].name), i);
+    const NameIndex positions(FieldNames(fields));
     return Parts(object, name, [=, files = files_](const Row& row, std::vector<Value>& out) {
       const auto members = JsonMembers(Trim(row.Text(0)));
       if (!members) throw Malformed(files, name, row.Text(0), "is not an object");
       const size_t first = out.size();
       out.resize(first + fields.size());
       for (const auto& [key, json] : *members) {
-        const auto position = positions.find(ToLower(key));
-        if (position == positions.end()) continue;
-        Value& slot = out[first + position->second];
+        const std::optional<size_t> position = positions.Find(key);
+        if (!position) continue;
+        Value& slot = out[first + *position];
         if (!IsNull(slot))
           throw Malformed(files, name, row.Text(0), fmt::format("has the key {} twice", key));
-        slot = PartFor(json, fields[position->second].type);
+        slot = PartFor(json, fields[*position].type);
       }
     });
   }

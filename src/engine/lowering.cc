@@ -281,17 +281,13 @@ std::string LowerFileList(const std::vector<std::string>& files) {
   return "[" + List(files, spell) + "]";
 }
 
-std::string LowerName(const std::string& name) {
-  return "\"" + ReplaceAll(name, "\"", "\"\"") + "\"";
-}
-
 std::string LowerType(const Type& type) {
   if (type.is(TypeKind::kArray)) return LowerType(type.element()) + "[]";
   if (type.is(TypeKind::kMap))
     return fmt::format("MAP({}, {})", LowerType(type.key()), LowerType(type.value()));
   if (!type.is(TypeKind::kStruct)) return LoadEngineModule().type_text(type);
   const auto spell = [](const Field& field) {
-    return LowerName(field.name) + " " + LowerType(field.type);
+    return "\"" + ReplaceAll(field.name, "\"", "\"\"") + "\" " + LowerType(field.type);
   };
   return "STRUCT(" + List(type.fields(), spell) + ")";
 }

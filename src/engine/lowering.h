@@ -14,7 +14,6 @@ std::string Lower(const Plan& plan, EngineStatement& statement);
 std::string LowerLiteral(const Value& value, const Type& type);
 // A list of locations, for one of DuckDB's readers.
 std::string LowerFileList(const std::vector<std::string>& files);
-std::string LowerName(const std::string& name);
 std::string LowerType(const Type& type);
 
 }  // namespace silt

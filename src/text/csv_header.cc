@@ -120,7 +120,8 @@ std::optional<CsvOutline> ReadCsvHeader(CsvFile& file, const CsvHints& hints) {
   FirstRecords records(file);
   if (hints.skipped_lines) {
     CsvDialect any_line = file.dialect;
-    any_line.separator = hints.separator.value_or(SeparatorOf(records.Peek(), file.dialect));
+    any_line.separator =
+        hints.separator ? *hints.separator : SeparatorOf(records.Peek(), file.dialect);
     any_line.comment.reset();
     if (!records.Pass(*hints.skipped_lines, any_line)) return std::nullopt;
   }

@@ -17,6 +17,17 @@ bool IsCompressed(const std::string& file) {
   return file.ends_with(".gz") || file.ends_with(".zst");
 }
 
+// Hands over a file's text piece by piece, for as long as `consume` returns true.
+void ReadText(const std::string& file, const std::function<bool(std::string_view)>& consume) {
+  TextFile input(file);
+  TextBuffer piece;
+  for (int64_t offset = 0;; offset += kPieceBytes) {
+    piece.Clear();
+    const bool more = input.Read(offset, kPieceBytes, piece);
+    if (!consume(View(piece)) || !more) return;
+  }
+}
+
 }  // namespace
 
 TextFile::TextFile(std::string location, std::optional<int64_t> stored_size)
@@ -55,16 +66,6 @@ bool TextFile::Read(int64_t offset, int64_t count, TextBuffer& text) {
   }
   text.Resize(start + decompress(count));
   return text.size() == start + count;
-}
-
-void ReadText(const std::string& file, const std::function<bool(std::string_view)>& consume) {
-  TextFile input(file);
-  TextBuffer piece;
-  for (int64_t offset = 0;; offset += kPieceBytes) {
-    piece.Clear();
-    const bool more = input.Read(offset, kPieceBytes, piece);
-    if (!consume(View(piece)) || !more) return;
-  }
 }
 
 void CheckCompression(const std::string& file) {

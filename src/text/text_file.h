@@ -42,9 +42,6 @@ class TextFile {
   int64_t position_ = 0;
 };
 
-// Hands over a file's text piece by piece, for as long as `consume` returns true.
-void ReadText(const std::string& file, const std::function<bool(std::string_view)>& consume);
-
 // Throws if a compressed file is cut short or damaged.
 void CheckCompression(const std::string& file);
 

@@ -66,6 +66,7 @@ def test_rows(read, text, options, rows):
         ("a,b\n1,2\n", "skipRows => 5", "empty below skipRows"),
         ("a,b\n" + "1,2024-01-01\n" * 30_000 + "1,2024-01-02 10\n", "", "line 30002"),
         ("tags\nred|blue\nred|green\n", "", "could be on line 1"),
+        ("1,2,3\n", "header => false, schema => 'a INT, A INT, b INT'", "has A twice"),
         ("a,b\n1,2\n", "quote => 'ab'", "one ASCII character"),
     ],
     ids=lambda value: str(value)[:20],
